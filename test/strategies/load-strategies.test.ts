@@ -225,3 +225,13 @@ test("asking Sprout for an update time points to historical", async () => {
     stderr: expect.stringMatching(/no column "UPDATED_AT".*load_strategy: historical/),
   });
 });
+
+test("a stream that cannot even be described is skipped, unless it has loaded before", async () => {
+  const records = [{ id: 1 }];
+  const project = createJsonProject({ fields: { id: "integer" }, records, isUnavailable: true });
+  expect((await project.ok("sync")).streams).toMatchObject([{ status: "skipped" }]);
+  project.serve(records, { isUnavailable: false });
+  await project.ok("sync");
+  project.serve(records, { isUnavailable: true });
+  expect(await project.run("sync")).toMatchObject({ code: 1, stderr: expect.stringContaining("the plan lacks it") });
+});

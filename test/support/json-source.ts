@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { defineSource, parseJson, timeWindows } from "connector/sdk";
+import { ConnectorError, defineSource, parseJson, timeWindows } from "connector/sdk";
 import { z } from "zod";
 
 /** A source whose streams are whatever `source.json` says at the time. `createJsonProject` writes that file. */
@@ -14,14 +14,17 @@ export default defineSource({
   },
 });
 
-function toStream({ fields, key = [], cursor, records, failAfter = Infinity, deleteMarker }) {
+function toStream({ fields, key = [], cursor, records, failAfter = Infinity, deleteMarker, isUnavailable }) {
   return {
-    describe: () => ({
-      fields: Object.entries(fields).map(([name, type]) => ({ name, type })),
-      primaryKey: key,
-      cursor: cursor && { kind: "window", field: cursor },
-      deleteMarker,
-    }),
+    describe() {
+      if (isUnavailable) throw new ConnectorError("unavailable", "the plan lacks it");
+      return {
+        fields: Object.entries(fields).map(([name, type]) => ({ name, type })),
+        primaryKey: key,
+        cursor: cursor && { kind: "window", field: cursor },
+        deleteMarker,
+      };
+    },
     async *read(request) {
       let sent = 0;
       async function* pages(all) {

@@ -8,6 +8,7 @@ import {
   type Source,
   type SourceContext,
   type SourceDefinition,
+  type StreamInfo,
 } from "connector/core";
 import type { Interceptor } from "connector/sdk";
 import type { z } from "zod";
@@ -174,6 +175,10 @@ export class Connection {
     if (unknown !== undefined)
       throw new ConfigError(`The connection ${this.name} has no stream "${unknown}". ${suggest(unknown, configured)}`);
     return asked.length > 0 ? asked : configured;
+  }
+
+  async describe(stream: string): Promise<StreamInfo> {
+    return (await this.source()).describe(stream, this.streamSettings(stream).cursor_field);
   }
 
   streamSettings(stream: string): StreamSettings {

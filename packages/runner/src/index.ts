@@ -16,6 +16,7 @@ export { Connection, type ConnectionOptions, type Connectors } from "./connectio
 export type { RunEvent } from "./events.js";
 export { JobError, type JobResult, type StreamResult } from "./jobs/results.js";
 export type { AttemptRecord, JobRecord } from "./ledger/job-history.js";
+export { openArchive } from "./open-archive.js";
 export type { Agenda } from "./schedules/agenda.js";
 export type * from "./schedules/index.js";
 

@@ -1,6 +1,5 @@
 import type { Command } from "commander";
-import { Archive } from "connector/archive";
-import { Connection } from "connector/runner";
+import { Connection, openArchive } from "connector/runner";
 import { action } from "../action.js";
 
 export function addArchiveCommands(program: Command): void {
@@ -12,13 +11,8 @@ export function addArchiveCommands(program: Command): void {
     .action(
       action((common) =>
         Connection.use(common, async (connection) => {
-          const { name, project, settings } = connection;
-          if (!settings.archive) throw connection.error([], `the connection ${name} has no archive`);
-          const archive = new Archive(settings.archive, {
-            connection: name,
-            directory: project.file.directory,
-            timeout: settings.request_timeout,
-          });
+          const archive = openArchive(connection);
+          if (!archive) throw connection.error([], `the connection ${connection.name} has no archive`);
           const rules = archive.lifecycle(await connection.selectedStreams());
           return { data: rules, lines: () => JSON.stringify(rules, undefined, 2).split("\n") };
         }),

@@ -31,19 +31,12 @@ export async function planStreams(
   streams: string[],
   notes: string[] = [],
 ): Promise<StreamPlan[]> {
-  const [source, { traits }] = [await connection.source(), await connection.destination()];
+  const { traits } = await connection.destination();
   await checkStreams(connection, traits);
   const plans: StreamPlan[] = [];
   for (const stream of streams) {
     try {
-      plans.push(
-        planStream(
-          connection,
-          stream,
-          await source.describe(stream, connection.streamSettings(stream).cursor_field),
-          traits,
-        ),
-      );
+      plans.push(planStream(connection, stream, await connection.describe(stream), traits));
     } catch (error) {
       if (failureKind(error) !== "unavailable") throw error;
       notes.push(`${stream} is skipped: ${describeError(error)}`);

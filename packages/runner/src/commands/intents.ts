@@ -1,7 +1,7 @@
 import { ConfigError } from "connector/core";
 import type { Job } from "../jobs/job.js";
 import type { Task } from "../jobs/task.js";
-import { type Intent, newId, type Shape, sameShape } from "../tables/state.js";
+import { type Intent, newId, type Shape, sameShape, shapeOf } from "../tables/state.js";
 
 export type Aim = Pick<Intent, "mode" | "keep" | "backfill">;
 
@@ -15,7 +15,7 @@ export function beginIntent(job: Job, task: Task, aim: Aim): void {
     job: job.id,
     startedAt: Date.now(),
     generation,
-    shape: { write: layout.write, key: layout.key, cursor: layout.cursor },
+    shape: shapeOf(layout),
     before: { cursor: state.live.cursor, position: state.live.position },
     cursor: null,
     complete: false,

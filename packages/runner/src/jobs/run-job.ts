@@ -7,13 +7,14 @@ import { openArchive } from "../open-archive.js";
 import { checkStreams, planStream, type StreamPlan, tableOf } from "../plan.js";
 import { noRows } from "../rows/spool.js";
 import { type OpenedTable, openTables } from "../tables/open-tables.js";
+import { storedStreams } from "../tables/stored-streams.js";
 import type { Table } from "../tables/table.js";
 import { attempt, reopen, unfinished } from "./attempt.js";
 import type { Job, JobOptions, Operation } from "./job.js";
 import { JobError, type JobResult, type StreamResult } from "./results.js";
 import { retrying } from "./retrying.js";
 import { sharesState } from "./shared-state.js";
-import { Task } from "./task.js";
+import { outcomeOf, Task } from "./task.js";
 import { claimWorkspace, type Workspace } from "./workspace.js";
 
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
@@ -82,7 +83,7 @@ async function runStreams(job: Job, streams: string[], options: JobOptions): Pro
     } catch (error) {
       // A mistake in the configuration stops every stream, before anything is touched.
       if (error instanceof ConfigError) throw error;
-      early.set(stream, endedEarly(job, stream, error));
+      early.set(stream, await endedEarly(job, stream, error));
     }
   }
 
@@ -122,11 +123,7 @@ async function claim(
   { overlap, buffer }: JobOptions,
 ): Promise<{ plan: StreamPlan; workspace: Workspace }> {
   const { connection } = job;
-  const info = await retrying(
-    connection,
-    () => job.source.describe(stream, connection.streamSettings(stream).cursor_field),
-    { label: stream },
-  );
+  const info = await retrying(connection, () => connection.describe(stream), { label: stream });
   const plan = planStream(connection, stream, info, job.destination.traits);
   // An overlap would double an appending stream's rows, so only its own settings can give it one.
   if (overlap !== undefined && plan.write !== "append") plan.overlap = parseDuration(overlap);
@@ -140,16 +137,15 @@ async function claim(
   return { plan, workspace };
 }
 
-function endedEarly({ connection, destination }: Job, stream: string, error: unknown): StreamResult {
-  const failure = failureKind(error);
-  const outcome = failure === "unavailable" ? { status: "skipped" as const } : { status: "failed" as const, failure };
+async function endedEarly({ connection, destination }: Job, stream: string, error: unknown): Promise<StreamResult> {
+  const [stored] =
+    failureKind(error) === "unavailable" ? await retrying(connection, () => storedStreams(connection, [stream])) : [];
   const result = {
     stream,
     table: tableOf(connection, stream, destination.traits),
-    ...outcome,
+    ...outcomeOf(error, stored?.table?.saved),
     ...noRows(),
     attempts: 0,
-    reason: describeError(error),
   };
   connection.emit({ type: "finished", result });
   return result;

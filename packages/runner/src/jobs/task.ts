@@ -9,6 +9,17 @@ import type { Job } from "./job.js";
 import type { StreamResult } from "./results.js";
 import type { Workspace } from "./workspace.js";
 
+/** How an error ends a stream whose table has this stored state. */
+export function outcomeOf(
+  error: unknown,
+  saved: State | undefined,
+): Pick<StreamResult, "status" | "reason" | "failure"> {
+  const [failure, reason] = [failureKind(error), describeError(error)];
+  if (failure !== "unavailable") return { status: "failed", reason, failure };
+  // Skipping a stream that used to load would let its table go stale behind exit code 0.
+  return saved && hasLoaded(saved) ? { status: "failed", reason, failure: "fatal" } : { status: "skipped", reason };
+}
+
 /** A job's work on one stream, across its attempts. */
 export class Task {
   table: Table;
@@ -90,11 +101,8 @@ export class Task {
   }
 
   fail(error: unknown): void {
-    const failure = failureKind(error);
-    if (failure !== "unavailable") this.end("failed", describeError(error), failure);
-    // Skipping a stream that used to load would let its table go stale behind exit code 0.
-    else if (this.table.saved && hasLoaded(this.table.saved)) this.end("failed", describeError(error), "fatal");
-    else this.end("skipped", describeError(error));
+    const { status, reason, failure } = outcomeOf(error, this.table.saved);
+    this.end(status, reason, failure);
   }
 
   end(status: StreamResult["status"], reason?: string, failure?: StreamResult["failure"]): void {

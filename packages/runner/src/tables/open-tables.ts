@@ -2,7 +2,7 @@ import { type Column, ConfigError, type Destination, type Layout, type StoredTab
 import type { StreamPlan } from "../plan.js";
 import { MOST_COLUMNS } from "../rows/limits.js";
 import { type AssignedColumn, assignColumns } from "./assign-columns.js";
-import { decodeState, newId, type State } from "./state.js";
+import { decodeState, newId, type State, shapeOf } from "./state.js";
 import { leftovers, Table, tempTableOf } from "./table.js";
 
 export interface OpenedTable {
@@ -121,7 +121,7 @@ function openTable(
     );
   }
   const layout = layoutOf(plan, columns);
-  const shape = { write: layout.write, key: layout.key, cursor: layout.cursor };
+  const shape = shapeOf(layout);
   const fields = plan.fields.map((field) => field.name);
   if (before) notes.push(...describeEvolution(before, columns, fields));
   else if (existing) assertKeyFits(plan, layout, existing);

@@ -111,6 +111,8 @@ export function encodeState(state: State, lanes: Lane | "both"): Partial<StateRo
   };
 }
 
+export const shapeOf = ({ write, key, cursor }: Layout): Shape => ({ write, key, cursor });
+
 export function sameShape(a: Shape, b: Shape): boolean {
   const key = ({ write, key }: Shape): string => (write === "append" ? "" : `${key.map(({ name }) => name).sort()}`);
   return a.write === b.write && key(a) === key(b);
