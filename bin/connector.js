@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-import "../dist/packages/cli/src/main.js";
+import "../dist/bundle/main.js";

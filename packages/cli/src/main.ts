@@ -1,4 +1,5 @@
 import { createRequire } from "node:module";
+import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
 import { action, EXIT_CODES, repeated } from "./action.js";
 import { addAirbyteCommands } from "./commands/airbyte.js";
@@ -11,6 +12,9 @@ import { addLookCommands } from "./commands/look.js";
 import { addReportCommand } from "./commands/report.js";
 import { addScheduleCommands } from "./commands/schedule.js";
 import { addStateCommands } from "./commands/state.js";
+
+// Optimising undici's WebAssembly, which only parses headers, takes 30 MB and holds up the exit.
+setFlagsFromString("--liftoff-only");
 
 const { version } = createRequire(import.meta.url)("connector/package.json") as { version: string };
 

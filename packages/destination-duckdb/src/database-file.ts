@@ -125,7 +125,7 @@ export class DatabaseFile {
     access: "read" | "write",
     options: FileOptions,
   ): Promise<{ instance: DuckDBInstance; connection: DuckDBConnection; writable: boolean }> {
-    const { DuckDBInstance } = await import("@duckdb/node-api");
+    const { DuckDBInstance } = await import("./node-api.js");
     const writable = access === "write";
     if (writable) mkdirSync(dirname(this.path), { recursive: true });
     const isReal = writable || existsSync(this.path);

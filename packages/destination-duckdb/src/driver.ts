@@ -48,7 +48,7 @@ export class DuckDbDriver implements Driver {
 
   query(sql: string): Promise<QueryResult> {
     return this.#use("read", async (connection) => {
-      const { StatementType } = await import("@duckdb/node-api");
+      const { StatementType } = await import("./node-api.js");
       try {
         // The file may be open for a sync of this process, and EXPLAIN ANALYZE runs its statement.
         await connection.run("BEGIN TRANSACTION READ ONLY");

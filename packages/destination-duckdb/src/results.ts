@@ -1,18 +1,10 @@
-import { createRequire } from "node:module";
 import type { DuckDBResultReader, DuckDBType, DuckDBValue } from "@duckdb/node-api";
 import { exactNumber, type Json, parseJson } from "connector/core";
 import { isoFromSqlTime } from "connector/warehouse";
 
-/** The driver's own decoder drops a U+FEFF from the start of a value. */
-function keepByteOrderMarks(): void {
-  const accessors = createRequire(import.meta.url)("@duckdb/node-api/lib/vectors/dataAccessors.js");
-  if (!accessors.textDecoder.ignoreBOM) accessors.textDecoder = new TextDecoder("utf-8", { ignoreBOM: true });
-}
-
 export async function rowsOf(result: DuckDBResultReader): Promise<Json[][]> {
-  keepByteOrderMarks();
   const { DuckDBTimestampTZValue, DuckDBTimestampValue, DuckDBDecimalValue, JsonDuckDBValueConverter } = await import(
-    "@duckdb/node-api"
+    "./node-api.js"
   );
   const convert = (value: DuckDBValue, type: DuckDBType): Json => {
     if (typeof value === "string") return type.alias === "JSON" ? (parseJson(value) as Json) : value;
