@@ -31,7 +31,7 @@ function execute(statement: StatementOption): void {
 const { commit } = Warehouse.prototype;
 Warehouse.prototype.commit = function (request) {
   for (const step of request.changes.flatMap(({ steps }) => steps))
-    if (step.kind === "load") rowsToCopy = step.load.rows;
+    if (step.kind === "load") rowsToCopy = step.load.files.reduce((sum, { rows }) => sum + rows, 0);
   return commit.call(this, request);
 };
 

@@ -16,6 +16,11 @@ async function sproutProject(connection = {}, simulatorOptions = {}) {
   return { ...sprout, project, warehouse: join(project.directory, "state/warehouse.duckdb") };
 }
 
+test("sql keeps a byte order mark at the start of a value", async () => {
+  const project = createProject({ source: { type: "sprout-demo" } });
+  expect(await project.ok("sql", "select chr(65279) || 'a' as text")).toEqual([{ text: "\ufeffa" }]);
+});
+
 test("the demo needs no account, and says that it is simulated", async () => {
   const project = createProject();
   await project.ok("init", "--demo");

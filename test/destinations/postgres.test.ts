@@ -109,16 +109,19 @@ onPostgres("a real server", (destination) => {
     const script = { ...merging({ region: "string" }, numbered(30_000)), primaryKey: ["region", "id"] };
     const { options, items } = scriptedProject(target, script);
     await sync(options);
+    // The first merge into a table with rows builds the index.
+    items.records.push({ id: -1 });
+    await sync(options);
     const admin = await connect();
     await admin.query(`ANALYZE ${table}`);
     const statistics = async () =>
       (await admin.query("SELECT * FROM pg_stat_user_tables WHERE relid = $1::regclass", [table])).rows[0];
     const settled = (inserts) =>
       vi.waitUntil(() => statistics().then((row) => Number(row.n_tup_ins) === inserts && row), { timeout: 30_000 });
-    const before = await settled(30_000);
+    const before = await settled(30_001);
     items.records.push({ id: 7 }, { id: 7, region: "north" });
     await sync(options);
-    expect(await settled(30_002)).toMatchObject({ seq_tup_read: before.seq_tup_read, n_tup_del: "1" });
+    expect(await settled(30_003)).toMatchObject({ seq_tup_read: before.seq_tup_read, n_tup_del: "1" });
   });
 
   test("a user's unique index and generated column survive merges and a swap", async () => {

@@ -26,7 +26,7 @@ export function faultyDestination(warehouse, fault?: Fault, beforeSession?: () =
       await beforeSession?.();
       const outcome = await driver.withSession(purpose, (session) =>
         // Kept from the driver, which would reconnect, and take far longer than the statements do.
-        work({ run: (statement) => run(session, statement) }).then(
+        work({ ...session, run: (statement) => run(session, statement) }).then(
           (result) => ({ result }),
           (error) => (error.message === "injected fault" ? { error } : Promise.reject(error)),
         ),
@@ -34,7 +34,7 @@ export function faultyDestination(warehouse, fault?: Fault, beforeSession?: () =
       if (outcome.error) throw outcome.error;
       return outcome.result;
     },
-    upload: (table, load) => driver.upload?.(table, load),
+    upload: (table, file) => driver.upload?.(table, file),
     isMissingTable: (error) => driver.isMissingTable(error),
     close: async () => {},
   };

@@ -5,11 +5,11 @@ import { expect, test } from "vitest";
 import { stateMessagesOf } from "../../packages/protocol/src/airbyte/state-document.js";
 import { lineBatches } from "../../packages/protocol/src/child/lines.js";
 import { parseLine } from "../../packages/protocol/src/child/parse-line.js";
-import { decimalCell, integerCell } from "../../packages/runner/src/rows/number-cells.js";
-import { timestampCell } from "../../packages/runner/src/rows/time-cells.js";
+import { cellWriters } from "../../packages/runner/src/rows/cells.js";
 import { hostileText } from "./hostile.js";
 
 const RUNS = { seed: 1, numRuns: 2000 };
+const cells = cellWriters({ quote: '"', storesNul: true });
 const madeOf = (...pieces) => fc.array(fc.constantFrom(...pieces), { maxLength: 12 }).map((parts) => parts.join(""));
 
 /** "ok", or the name of what was thrown. */
@@ -22,17 +22,27 @@ function outcome(work) {
   }
 }
 
+/** With a decimal point in place of the exponent. */
+function pointed(digits, exponent) {
+  if (exponent >= 0) return `${digits * 10n ** BigInt(exponent)}`;
+  const padded = `${digits}`.replace("-", "").padStart(1 - exponent, "0");
+  return `${digits < 0n ? "-" : ""}${padded.slice(0, exponent)}.${padded.slice(exponent)}`;
+}
+
 test("a number is stored exactly, or flagged", () => {
   const parts = fc.record({
     units: fc.bigInt({ min: -(10n ** 40n), max: 10n ** 40n }),
     drop: fc.nat(40),
     exponent: fc.integer({ min: -30, max: 20 }),
+    isPlain: fc.boolean(),
   });
-  const check = ({ units, drop, exponent }) => {
+  const check = ({ units, drop, exponent, isPlain }) => {
     const digits = units / 10n ** BigInt(drop);
     const inBillionths = (scale) => (digits * 10n ** BigInt(exponent + 30)) / 10n ** BigInt(30 - scale);
     const isExactAt = (scale) => inBillionths(scale) * 10n ** BigInt(30 - scale) === inBillionths(30);
-    const [decimal, integer] = [decimalCell, integerCell].map((write) => write(`${digits}e${exponent}`));
+    const [decimal, integer] = [cells.decimal, cells.integer].map((write) =>
+      write(isPlain ? pointed(digits, exponent) : `${digits}e${exponent}`),
+    );
     const fitsDecimal = isExactAt(9) && `${inBillionths(9)}`.replace("-", "").length <= 38;
     const scaledUp = (text) => BigInt(text.replace(/(?:\.(\d+))?$/, (_, fraction = "") => fraction.padEnd(9, "0")));
     expect(typeof decimal === "string" && scaledUp(decimal)).toBe(fitsDecimal && inBillionths(9));
@@ -61,7 +71,7 @@ test("a time is the instant that luxon reads, and an impossible one is flagged",
   );
   const check = ([year, month, day, hour, second, fraction, offset]) => {
     const text = `${year}-${month}-${day}T${hour}:30:${second}${fraction}${offset}`;
-    const cell = timestampCell(text);
+    const cell = cells.timestamp(text);
     expect(typeof cell === "string" ? Date.parse(cell) : Number.NaN).toBe(
       DateTime.fromISO(text, { zone: "utc" }).toMillis(),
     );

@@ -1,5 +1,4 @@
 import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { availableParallelism } from "node:os";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
@@ -8,8 +7,16 @@ import pLimit from "p-limit";
 
 export interface FileOptions {
   memoryLimit?: string;
+  threads?: number;
   /** How long to wait for another process, in milliseconds. */
   lockTimeout: number;
+}
+
+interface OpenFile {
+  instance: DuckDBInstance;
+  connection: DuckDBConnection;
+  writable: boolean;
+  threads: number;
 }
 
 const IDLE_RELEASE = 2000;
@@ -27,7 +34,7 @@ const files = new Map<string, DatabaseFile>();
 export class DatabaseFile {
   readonly #inTurn = pLimit(1);
   readonly #request: string;
-  #open?: { instance: DuckDBInstance; connection: DuckDBConnection; writable: boolean };
+  #open?: OpenFile;
   #watch?: NodeJS.Timeout;
 
   static at(realPath: string): DatabaseFile {
@@ -49,9 +56,12 @@ export class DatabaseFile {
     return this.#inTurn(async () => {
       clearInterval(this.#watch);
       if (this.#isWanted() || (access === "write" && !this.#open?.writable)) this.#close();
-      const { connection } = this.#open ?? (await this.#acquire(access, options, context));
+      const open = this.#open ?? (await this.#acquire(access, options, context));
       try {
-        return await work(connection);
+        const { threads = 1 } = options;
+        if (open.threads !== threads) await open.connection.run(`SET threads = ${threads}`);
+        open.threads = threads;
+        return await work(open.connection);
       } catch (error) {
         // After some errors DuckDB refuses all work until the file is opened again.
         this.#close();
@@ -87,11 +97,7 @@ export class DatabaseFile {
     return request !== undefined && Date.now() - request.mtimeMs < REQUEST_LIFE;
   }
 
-  async #acquire(
-    access: "read" | "write",
-    options: FileOptions,
-    context: DestinationContext,
-  ): Promise<{ connection: DuckDBConnection }> {
+  async #acquire(access: "read" | "write", options: FileOptions, context: DestinationContext): Promise<OpenFile> {
     const started = Date.now();
     // Whoever asked first goes first.
     while (this.#isWanted() && Date.now() - started < REQUEST_LIFE) await sleep(POLL);
@@ -121,10 +127,7 @@ export class DatabaseFile {
     }
   }
 
-  async #connect(
-    access: "read" | "write",
-    options: FileOptions,
-  ): Promise<{ instance: DuckDBInstance; connection: DuckDBConnection; writable: boolean }> {
+  async #connect(access: "read" | "write", options: FileOptions): Promise<OpenFile> {
     const { DuckDBInstance } = await import("./node-api.js");
     const writable = access === "write";
     if (writable) mkdirSync(dirname(this.path), { recursive: true });
@@ -138,11 +141,10 @@ export class DatabaseFile {
       ...(options.memoryLimit && { memory_limit: options.memoryLimit }),
       // Tidying every row group at once would make one commit rewrite the whole table.
       max_vacuum_tasks: "1",
-      // One core is busy reading the source, and each thread needs its own share of the memory.
-      threads: `${Math.max(1, Math.min(2, availableParallelism() - 1))}`,
+      threads: "1",
     });
     const connection = await instance.connect();
     await connection.run("SET TimeZone = 'UTC'");
-    return { instance, connection, writable };
+    return { instance, connection, writable, threads: 1 };
   }
 }

@@ -20,6 +20,8 @@ const typesByName = new Map<string, ColumnType>([
   ["INTEGER", "integer"],
 ]);
 
+const literal = (text: string): string => `'${text.replaceAll("'", "''")}'`;
+
 const SMALLEST_BUFFER = 4 * 2 ** 20;
 
 export const dialect: Dialect = {
@@ -31,6 +33,7 @@ export const dialect: Dialect = {
     reservedNames: [],
     // A row group: DuckDB writes a full one straight to the file, and not to its log first.
     commitAfter: { rows: 122_880, bytes: 96 * 2 ** 20, milliseconds: 60_000 },
+    fileBytes: 8 * 2 ** 20,
   },
   types,
   typeOf: (dataType) => typesByName.get(dataType),
@@ -46,13 +49,13 @@ export const dialect: Dialect = {
   createWorkTable: "CREATE TABLE",
   begin: "BEGIN TRANSACTION",
   setUp: [],
-  copy(stage, _columns, { file, longestRow }) {
-    // DuckDB tries a path as a glob first, but no other file has this random name.
-    const path = file.replaceAll("'", "''");
+  filesPerCopy: 1,
+  copy(stage, _columns, [{ path, longestRow, quote }]) {
     const size = Math.max(SMALLEST_BUFFER, longestRow + 1);
     const options =
-      "FORMAT csv, HEADER false, AUTO_DETECT false, DELIM ',', QUOTE '''', ESCAPE '''', NEW_LINE '\\n', " +
-      `ALLOW_QUOTED_NULLS false, PARALLEL false, MAX_LINE_SIZE ${size}, BUFFER_SIZE ${size}`;
-    return `COPY ${stage} FROM '${path}' (${options})`;
+      `FORMAT csv, HEADER false, AUTO_DETECT false, DELIM ',', QUOTE ${literal(quote)}, ESCAPE ${literal(quote)}, ` +
+      `NEW_LINE '\\n', ALLOW_QUOTED_NULLS false, PARALLEL false, MAX_LINE_SIZE ${size}, BUFFER_SIZE ${size}`;
+    // DuckDB tries a path as a glob first, but no other file has this random name.
+    return `COPY ${stage} FROM ${literal(path)} (${options})`;
   },
 };

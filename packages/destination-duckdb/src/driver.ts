@@ -1,11 +1,14 @@
 import { accessSync, constants, existsSync, realpathSync } from "node:fs";
-import { totalmem } from "node:os";
+import { availableParallelism, totalmem } from "node:os";
 import { basename, dirname, join } from "node:path";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { ConfigError, ConnectorError, type DestinationContext, describeError, type QueryResult } from "connector/core";
-import type { Driver, Outcome, Session, Statement } from "connector/warehouse";
+import type { Driver, Outcome, Purpose, Session, Statement } from "connector/warehouse";
 import { DatabaseFile, type FileOptions } from "./database-file.js";
 import { rowsOf } from "./results.js";
+
+// Each thread needs its own share of the memory.
+const MOST_THREADS = 2;
 
 export class DuckDbDriver implements Driver {
   readonly #file: DatabaseFile;
@@ -22,13 +25,8 @@ export class DuckDbDriver implements Driver {
     this.#file = DatabaseFile.at(real);
   }
 
-  withSession<Result>(
-    purpose: "read" | "write" | "upload",
-    work: (session: Session) => Promise<Result>,
-  ): Promise<Result> {
-    return this.#use(purpose === "read" ? "read" : "write", (connection) =>
-      work({ run: (statement) => run(connection, statement) }),
-    );
+  withSession<Result>(purpose: Purpose, work: (session: Session) => Promise<Result>): Promise<Result> {
+    return this.#use(purpose, (connection) => work({ connection, run: (statement) => run(connection, statement) }));
   }
 
   isMissingTable(error: unknown): boolean {
@@ -76,10 +74,13 @@ export class DuckDbDriver implements Driver {
     return this.#file.release();
   }
 
-  #use<Result>(access: "read" | "write", work: (connection: DuckDBConnection) => Promise<Result>): Promise<Result> {
+  #use<Result>(purpose: Purpose, work: (connection: DuckDBConnection) => Promise<Result>): Promise<Result> {
     const { options } = this;
     const memoryLimit = options.memoryLimit ?? `${this.#mebibytes}MiB`;
-    return this.#file.use(access, { ...options, memoryLimit }, this.context, work).catch((error: unknown) => {
+    const freeCores = availableParallelism() - (purpose === "stage" || purpose === "keep-up" ? 1 : 0);
+    const threads = Math.max(1, Math.min(MOST_THREADS, freeCores));
+    const access = purpose === "read" ? "read" : "write";
+    return this.#file.use(access, { ...options, memoryLimit, threads }, this.context, work).catch((error: unknown) => {
       if (!/Out of Memory Error|failed to (pin|allocate) |could not allocate block/.test(describeError(error)))
         throw error;
       if (options.memoryLimit || this.#mebibytes * 2 ** 21 > totalmem() / 2) {
@@ -90,7 +91,7 @@ export class DuckDbDriver implements Driver {
       }
       // Very wide tables and very long values cannot spill to disk. The failed work was rolled back whole.
       this.#mebibytes *= 2;
-      return this.#use(access, work);
+      return this.#use(purpose, work);
     });
   }
 }

@@ -48,6 +48,7 @@ export function postgresDialect(schema: string): Dialect {
       longestName: LONGEST_NAME,
       reservedNames: ["tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"],
       commitAfter: { rows: 100_000, bytes: 128 * 2 ** 20, milliseconds: 60_000 },
+      fileBytes: 16 * 2 ** 20,
     },
     types,
     typeOf: (dataType) => typesByName.get(dataType.replace(/(?<=varying)\(\d+\)|(?<=timestamp)\(6\)/, "")),
@@ -78,11 +79,21 @@ export function postgresDialect(schema: string): Dialect {
       create: `CREATE SCHEMA IF NOT EXISTS ${quoteIdentifier(schema)}`,
     },
     setUp: [],
-    indexKey(name, key) {
+    keyIndex(name, key) {
       const index = `${workPrefix(name)}key_${hash("sha256", key.join()).slice(0, 8)}`;
-      return [`CREATE INDEX IF NOT EXISTS ${index} ON ${table(name)} (${digest(key.map(quoteIdentifier))})`];
+      return {
+        isDue: {
+          sql:
+            "SELECT 1 FROM pg_class WHERE oid = to_regclass($1) AND relkind IN ('r', 'p') AND pg_has_role(relowner, 'USAGE') " +
+            `AND CASE WHEN to_regclass($2) IS NULL THEN EXISTS (SELECT FROM ${table(name)}) END`,
+          parameters: [table(name), table(index)],
+        },
+        create: `CREATE INDEX IF NOT EXISTS ${index} ON ${table(name)} (${digest(key.map(quoteIdentifier))})`,
+      };
     },
     analyze: (name) => `ANALYZE ${name}`,
-    copy: (stage, columns) => `COPY ${stage} (${columns}) FROM STDIN (FORMAT csv, QUOTE '''', ENCODING 'UTF8')`,
+    filesPerCopy: 1,
+    copy: (stage, columns, [{ quote }]) =>
+      `COPY ${stage} (${columns}) FROM STDIN (FORMAT csv, QUOTE ${literal(quote)}, ENCODING 'UTF8')`,
   };
 }

@@ -1,7 +1,14 @@
 import { createReadStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { ConfigError, type Json, type QueryResult } from "connector/core";
-import { type Driver, type Outcome, quoteIdentifier, type Session, type Statement } from "connector/warehouse";
+import {
+  type Driver,
+  type Outcome,
+  type Purpose,
+  quoteIdentifier,
+  type Session,
+  type Statement,
+} from "connector/warehouse";
 import pg from "pg";
 import { from as copyFrom } from "pg-copy-streams";
 import { checkAccess } from "./check.js";
@@ -20,9 +27,13 @@ const SETTINGS = {
   jit: "off",
   default_statistics_target: "10",
   work_mem: "64MB",
+  // Enough for the staging table of a usual commit.
+  temp_buffers: "64MB",
 };
 const CONNECT_TIMEOUT = 30_000;
 const KEEP_ALIVE_AFTER = 60_000;
+// Any longer, and a firewall might have dropped the connection that a commit is about to use.
+const LONGEST_RESERVATION = 30_000;
 // Streams' own concurrency is the real limit. Waiting for a place would count against the timeout for connecting.
 const MOST_CONNECTIONS = 100;
 
@@ -30,6 +41,8 @@ export class PostgresDriver implements Driver {
   readonly #pool: pg.Pool;
   readonly #settings: Record<string, string>;
   readonly #configured = new WeakSet<pg.PoolClient>();
+  /** Connections kept out of the pool, by the load that they have begun to stage. */
+  readonly #reserved = new Map<string, { client: pg.PoolClient; expiry: NodeJS.Timeout }>();
 
   constructor(
     url: string,
@@ -50,8 +63,16 @@ export class PostgresDriver implements Driver {
     this.#pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
   }
 
-  withSession<Result>(_purpose: "read" | "write", work: (session: Session) => Promise<Result>): Promise<Result> {
-    return this.#withClient((client) => work({ run: (statement) => run(client, statement).catch(rethrow) }));
+  withSession<Result>(
+    purpose: Purpose,
+    work: (session: Session) => Promise<Result>,
+    loads: string[] = [],
+  ): Promise<Result> {
+    return this.#withClient(
+      (client) => work({ connection: client, run: (statement) => run(client, statement).catch(rethrow) }),
+      this.#claim(loads.find((load) => this.#reserved.has(load))),
+      purpose === "stage" ? loads[0] : undefined,
+    );
   }
 
   isMissingTable(error: unknown): boolean {
@@ -79,11 +100,28 @@ export class PostgresDriver implements Driver {
   }
 
   close(): Promise<void> {
+    for (const load of this.#reserved.keys()) this.#claim(load)?.release(true);
     return this.#pool.end();
   }
 
-  async #withClient<Result>(work: (client: pg.PoolClient) => Promise<Result>): Promise<Result> {
-    const client = await this.#pool.connect().catch(rethrow);
+  #reserve(client: pg.PoolClient, load: string): void {
+    const expiry = setTimeout(() => this.#claim(load)?.release(true), LONGEST_RESERVATION);
+    this.#reserved.set(load, { client, expiry });
+  }
+
+  #claim(load = ""): pg.PoolClient | undefined {
+    const reserved = this.#reserved.get(load);
+    this.#reserved.delete(load);
+    clearTimeout(reserved?.expiry);
+    return reserved?.client;
+  }
+
+  async #withClient<Result>(
+    work: (client: pg.PoolClient) => Promise<Result>,
+    claimed?: pg.PoolClient,
+    reserveFor?: string,
+  ): Promise<Result> {
+    const client = claimed ?? (await this.#pool.connect().catch(rethrow));
     let failed = true;
     try {
       if (!this.#configured.has(client)) {
@@ -95,15 +133,16 @@ export class PostgresDriver implements Driver {
       failed = false;
       return result;
     } finally {
-      client.release(failed);
+      if (reserveFor && !failed) this.#reserve(client, reserveFor);
+      else client.release(failed);
     }
   }
 }
 
-async function run(client: pg.PoolClient, { sql, parameters, load }: Statement): Promise<Outcome> {
-  if (load) {
+async function run(client: pg.PoolClient, { sql, parameters, files: [file] = [] }: Statement): Promise<Outcome> {
+  if (file) {
     const copy = client.query(copyFrom(sql));
-    await pipeline(createReadStream(load.file, { highWaterMark: 2 ** 20 }), copy);
+    await pipeline(createReadStream(file.path, { highWaterMark: 2 ** 20 }), copy);
     return { rows: [], affected: copy.rowCount };
   }
   const { rows = [], rowCount } = await client.query<Json[]>({ text: sql, values: parameters, rowMode: "array" });

@@ -51,8 +51,10 @@ export function snowflakeDialect(place: Place): Dialect {
         "localtime",
         "localtimestamp",
       ],
-      // Each commit wakes a warehouse that bills a minute at least, and COPY likes 100 MB or more, compressed.
+      // Each commit wakes a warehouse that bills a minute at least.
       commitAfter: { rows: 1_000_000, bytes: 2 ** 30, milliseconds: 15 * 60_000 },
+      // A warehouse loads its files side by side.
+      fileBytes: 64 * 2 ** 20,
     },
     types,
     typeOf,
@@ -71,7 +73,8 @@ export function snowflakeDialect(place: Place): Dialect {
     begin: BEGIN,
     schema: { find: { sql: findSchema(place) }, create: `CREATE SCHEMA IF NOT EXISTS ${schemaName(place)}` },
     setUp: [stage.create],
-    upload: (table, load) => stage.put(table, load),
-    copy: (into, columns, load, table) => stage.copy(into, columns, load, table),
+    upload: (table, file) => stage.put(table, file),
+    filesPerCopy: 1000,
+    copy: (into, columns, files, table) => stage.copy(into, columns, files, table),
   };
 }

@@ -3,10 +3,10 @@ import {
   type DestinationContext,
   describeError,
   failureKind,
-  type Load,
   type QueryResult,
+  type SpoolFile,
 } from "connector/core";
-import type { Driver, Outcome, Session, Statement } from "connector/warehouse";
+import type { Driver, Outcome, Purpose, Session, Statement } from "connector/warehouse";
 import { Channel } from "./channel.js";
 import { checkAccess } from "./check.js";
 import type { Settings } from "./config.js";
@@ -34,23 +34,23 @@ export class SnowflakeDriver implements Driver {
     this.#uploads = new Uploads(new Stage(settings), new Channel(logIn));
   }
 
-  withSession<Result>(_purpose: "read" | "write", work: (session: Session) => Promise<Result>): Promise<Result> {
+  withSession<Result>(_purpose: Purpose, work: (session: Session) => Promise<Result>): Promise<Result> {
     return this.#channel.use((execute) => {
-      const copied: Load[] = [];
+      const copied: SpoolFile[] = [];
       const run = async (statement: Statement): Promise<Outcome> => {
-        const { sql, guard, load } = statement;
+        const { sql, guard, files = [] } = statement;
         const notice = guard ? setTimeout(() => this.#announceWait(), QUIET_WAIT) : undefined;
         const result = await execute(statement, sql === BEGIN).finally(() => clearTimeout(notice));
-        if (load) copied.push(load);
+        copied.push(...files);
         if (sql === "COMMIT") for (const each of copied) this.#uploads.loaded(each);
         return { rows: result.rows, affected: affectedRows(result) };
       };
-      return work({ run });
+      return work({ connection: this.#channel, run });
     });
   }
 
-  upload(table: string, load: Load): Promise<void> {
-    return this.#uploads.put(table, load);
+  upload(table: string, file: SpoolFile): Promise<void> {
+    return this.#uploads.put(table, file);
   }
 
   isMissingTable(error: unknown): boolean {

@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { constants, createGzip } from "node:zlib";
-import { ConnectorError, type Load } from "connector/core";
+import { ConnectorError, type SpoolFile } from "connector/core";
 import type { Channel } from "./channel.js";
 import { hasCode, MISSING_OBJECT } from "./errors.js";
 import { compressedName, type Stage } from "./stage.js";
@@ -12,6 +12,7 @@ const CHUNK = 2 ** 20;
 
 /** Puts files on the stage, and sees that none stays there. */
 export class Uploads {
+  readonly #sent = new WeakSet<SpoolFile>();
   readonly #sweptLanes = new Set<string>();
   /** For each file that no COPY has purged, the statement that removes it. */
   readonly #unloaded = new Map<string, string>();
@@ -21,30 +22,32 @@ export class Uploads {
     private readonly channel: Channel,
   ) {}
 
-  async put(table: string, load: Load): Promise<void> {
-    const cwd = dirname(load.file);
-    const compressed = join(cwd, compressedName(load));
+  async put(table: string, file: SpoolFile): Promise<void> {
+    if (this.#sent.has(file)) return;
+    const cwd = dirname(file.path);
+    const compressed = join(cwd, compressedName(file));
     try {
       await pipeline(
-        createReadStream(load.file, { highWaterMark: CHUNK }),
+        createReadStream(file.path, { highWaterMark: CHUNK }),
         createGzip({ level: constants.Z_BEST_SPEED, chunkSize: CHUNK }),
         createWriteStream(compressed, { mode: 0o600 }),
       );
-      await this.#sweepOnce(table, load);
-      this.#unloaded.set(load.file, this.stage.removeFile(table, load));
-      const { columns, rows } = await this.channel.execute({ sql: this.stage.put(table, load), cwd });
+      await this.#sweepOnce(table, file);
+      this.#unloaded.set(file.path, this.stage.removeFile(table, file));
+      const { columns, rows } = await this.channel.execute({ sql: this.stage.put(table, file), cwd });
       const field = (name: string): unknown => rows[0]?.[columns.indexOf(name)];
       // Some failures arrive as a row.
       if (field("status") !== "UPLOADED")
         throw new ConnectorError("transient", `The upload to Snowflake failed: ${field("message") ?? field("status")}`);
+      this.#sent.add(file);
     } finally {
       await rm(compressed, { force: true });
     }
   }
 
   /** Call once the transaction that copied the file has committed. */
-  loaded(load: Load): void {
-    this.#unloaded.delete(load.file);
+  loaded(file: SpoolFile): void {
+    this.#unloaded.delete(file.path);
   }
 
   async close(): Promise<void> {
@@ -57,8 +60,8 @@ export class Uploads {
   }
 
   /** Removes what a killed run left, before this run has put anything beside it. */
-  #sweepOnce(table: string, load: Load): Promise<void> {
-    const sql = this.stage.removeLane(table, load);
+  #sweepOnce(table: string, file: SpoolFile): Promise<void> {
+    const sql = this.stage.removeLane(table, file);
     return this.channel.use(async (execute) => {
       if (this.#sweptLanes.has(sql)) return;
       await execute({ sql }).catch((error: unknown) =>

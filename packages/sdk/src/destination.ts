@@ -59,11 +59,17 @@ export const OWN_COLUMN =
  * Rows on disk, as headerless UTF-8 CSV with `\n` after each row. Null is an empty unquoted field, and a quote inside
  * a quoted field is doubled. Every value is valid for its column, so a loader need not check any.
  */
-export interface Load {
-  file: string;
+export interface SpoolFile {
+  path: string;
   rows: number;
   /** The most bytes that a row may have. */
   longestRow: number;
+  quote: DestinationTraits["quote"];
+}
+
+/** One table's rows for one commit. */
+export interface Load {
+  files: SpoolFile[];
   /** Whether any key column holds a null. */
   hasNullKeys: boolean;
 }
@@ -102,6 +108,8 @@ export interface TableChange {
 export interface Commit {
   jobId: string;
   changes: TableChange[];
+  /** Whether the source is being read meanwhile, which keeps one core busy. */
+  isBesideRead?: boolean;
 }
 
 export interface QueryResult {
@@ -144,7 +152,7 @@ export interface Diff {
 }
 
 export interface DestinationTraits {
-  /** The quote character of spool files. */
+  /** A quote character that it takes in spool files, as well as `"`. */
   quote: '"' | "'";
   storesNul: boolean;
   longestName: number;
@@ -152,6 +160,8 @@ export interface DestinationTraits {
   reservedNames: string[];
   /** A checkpoint is committed once this many rows or bytes have gathered, or this many milliseconds have passed. */
   commitAfter: { rows: number; bytes: number; milliseconds: number };
+  /** A spool file is closed at about this size, so that it can be sent ahead while the next is written. */
+  fileBytes: number;
 }
 
 export interface Destination {
@@ -170,8 +180,11 @@ export interface Destination {
    */
   prepare(table: TableTarget, tempTable?: string): Promise<void>;
 
-  /** Moves a file to where `commit` can load it. Runs while the commit before is still under way. */
-  upload(table: string, load: Load): Promise<void>;
+  /** Gets on with the last of a load's files so far. Only saves time: whatever it fails to do is done later. */
+  sendAhead(table: TableTarget, files: SpoolFile[]): Promise<void>;
+
+  /** Moves the files to where `commit` can load them. Runs while the commit before is still under way. */
+  upload(table: string, files: SpoolFile[]): Promise<void>;
 
   /**
    * Applies every change in one transaction, or none of them.
@@ -179,7 +192,7 @@ export interface Destination {
    * - Tokens are compared and replaced first, which makes writers take turns. If one differs the result is `conflict`
    *   and nothing changes, so a superseded or repeated commit is harmless.
    * - A reader sees a table as it was before or as it is after, and the table keeps its identity, grants and views.
-   * - It fails unless exactly `load.rows` rows arrived.
+   * - It fails unless exactly the files' `rows` arrived.
    * - After an error the commit may or may not have happened. Only the state row can tell.
    */
   commit(commit: Commit): Promise<"committed" | "conflict">;

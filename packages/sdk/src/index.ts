@@ -21,7 +21,16 @@ export {
 } from "./rest/paginators.js";
 export { type RestApi, rest } from "./rest/rest.js";
 export { hideSecret, secret } from "./secrets.js";
-export type { SourceContext, SourceDefinition, SourceRecord, StreamInfo, StreamRequest } from "./source.js";
+export {
+  type PlainMatcher,
+  PlainRow,
+  type PlainRows,
+  type SourceContext,
+  type SourceDefinition,
+  type SourceRecord,
+  type StreamInfo,
+  type StreamRequest,
+} from "./source.js";
 export { examineSource, type SourceReport, type SourceTestOptions, testSource } from "./testing/source-test.js";
 export { duration, instant } from "./time.js";
 export { type DaySlice, dayWindows } from "./windows/day-windows.js";

@@ -2,6 +2,7 @@ import {
   type ColumnType,
   ConnectorError,
   type Page,
+  type PlainRows,
   type SourceContext,
   type Stream,
   type StreamInfo,
@@ -40,20 +41,20 @@ export class FileStream implements Stream {
     };
   }
 
-  read(_request: StreamRequest, signal: AbortSignal): AsyncGenerator<Page> {
-    return this.#pages(signal);
+  read({ plainRows }: StreamRequest, signal: AbortSignal): AsyncGenerator<Page> {
+    return this.#pages(signal, plainRows);
   }
 
   async check(): Promise<void> {
     for await (const { records } of this.#pages(this.context.signal)) if (records.length > 0) return;
   }
 
-  async *#pages(signal: AbortSignal): AsyncGenerator<Page> {
+  async *#pages(signal: AbortSignal, plainRows?: PlainRows): AsyncGenerator<Page> {
     const { file_column, allow_empty } = this.settings;
     for (const part of await this.parts()) {
       try {
         let isEmpty = true;
-        for await (const records of part.records(signal)) {
+        for await (const records of part.records(signal, plainRows)) {
           if (file_column) for (const record of records) record[file_column] = part.label;
           isEmpty &&= records.length === 0;
           yield { records };

@@ -1,4 +1,4 @@
-import { ConnectorError, type SourceRecord } from "connector/sdk";
+import { ConnectorError, type PlainRows, type SourceRecord } from "connector/sdk";
 
 /** One of the files, or the sheet, that a stream reads. */
 export interface Part {
@@ -7,7 +7,7 @@ export interface Part {
   /** Reads no further than it takes to know the names. */
   fieldNames(signal: AbortSignal): Promise<string[]>;
   /** Throws unless the whole part was read. */
-  records(signal: AbortSignal): AsyncIterable<SourceRecord[]>;
+  records(signal: AbortSignal, plainRows?: PlainRows): AsyncIterable<SourceRecord[]>;
 }
 
 /** A fault in a part. It fails that stream alone, and is not retried. The stream adds which part it was. */

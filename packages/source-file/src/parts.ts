@@ -29,7 +29,12 @@ function parsed(file: ByteSource, settings: FileSettings, { log }: SourceContext
   const text = (signal: AbortSignal): AsyncIterable<string> => textOf(file, settings, signal);
   if (format === "jsonl") return jsonLinesPart(file.label, text, settings);
   const delimiter = settings.delimiter ?? (format === "tsv" ? "\t" : undefined);
-  return tablePart(file.label, (signal) => delimitedRows(text(signal), delimiter, settings.quotes), settings, log);
+  return tablePart(
+    file.label,
+    (signal, plain) => delimitedRows(text(signal), delimiter, settings.quotes, plain),
+    settings,
+    log,
+  );
 }
 
 function formatOf({ name, label }: ByteSource): NonNullable<FileSettings["format"]> {

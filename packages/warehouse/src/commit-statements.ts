@@ -1,13 +1,17 @@
 import type { Commit, Step } from "connector/core";
 import type { Dialect, Statement } from "./dialect.js";
 import { absorbStatements, dropGenerationsStatement, replaceRangeStatements, swapStatements } from "./publish.js";
-import { loadStatements } from "./staging.js";
+import { loadStatements, type StagedAhead } from "./staging.js";
 import { compareAndSwap } from "./state-table.js";
 import { TableSql } from "./table-sql.js";
 import { closeUnseenStatement } from "./versions.js";
 
 /** What runs between BEGIN and COMMIT. Lazy, so that `_loaded_at` is taken once the state rows are locked. */
-export function* commitStatements(dialect: Dialect, { jobId, changes }: Commit): Generator<Statement> {
+export function* commitStatements(
+  dialect: Dialect,
+  { jobId, changes }: Commit,
+  ahead: StagedAhead = new Map(),
+): Generator<Statement> {
   // Writers that lock rows in one order cannot deadlock.
   const ordered = changes.toSorted((a, b) => (a.table.name < b.table.name ? -1 : 1));
   for (const change of ordered) yield compareAndSwap(dialect, change);
@@ -16,17 +20,23 @@ export function* commitStatements(dialect: Dialect, { jobId, changes }: Commit):
   for (const { table, steps } of ordered) {
     const sql = new TableSql(dialect, table);
     for (const step of steps) {
-      for (const statement of stepStatements(sql, step, job, sql.time(now))) {
+      for (const statement of stepStatements(sql, step, job, sql.time(now), ahead)) {
         yield typeof statement === "string" ? { sql: statement } : statement;
       }
     }
   }
 }
 
-function stepStatements(sql: TableSql, step: Step, job: string, now: string): (Statement | string)[] {
+function stepStatements(
+  sql: TableSql,
+  step: Step,
+  job: string,
+  now: string,
+  ahead: StagedAhead,
+): (Statement | string)[] {
   switch (step.kind) {
     case "load":
-      return loadStatements(sql, step.into, step.load, { generation: step.generation, job, now });
+      return loadStatements(sql, step, { generation: step.generation, job, now }, ahead);
     case "swap":
       return swapStatements(sql, step, now);
     case "replace-range":

@@ -17,8 +17,6 @@ export function neededTables(sql: TableSql, tempTable?: string): NeededTable[] {
     const statements = existing
       ? missing.map((column) => `ALTER TABLE ${table} ADD COLUMN IF NOT EXISTS ${sql.definitions([column])}`)
       : [`${create} IF NOT EXISTS ${table} (${sql.definitions(columns)})`];
-    const isNewlyKeyed = missing.some((column) => sql.identity.includes(column.name)) && name !== sql.stageName;
-    if (isNewlyKeyed) statements.push(...sql.keyIndex(name));
     return { name, columns: missing, statements };
   };
   const stage = (): NeededTable => {

@@ -1,12 +1,12 @@
-import type { ColumnType, DestinationTraits, Json, Load, QueryResult } from "connector/core";
+import type { ColumnType, DestinationTraits, Json, QueryResult, SpoolFile } from "connector/core";
 
 export interface Statement {
   sql: string;
   parameters?: string[];
   /** A compare-and-swap: unless it changes exactly one row, the commit is a conflict. */
   guard?: boolean;
-  /** The rows that this statement must load. A driver that streams them finds its file here. */
-  load?: Load;
+  /** The files whose rows this statement must load. A driver that streams them finds them here. */
+  files?: SpoolFile[];
 }
 
 /** How one database spells SQL, and which way of doing a thing suits it. */
@@ -44,14 +44,15 @@ export interface Dialect {
   schema?: { find: Statement; create: string };
   /** What must exist before the first table. Each can be run again. */
   setUp: string[];
-  /** What a new table with this key needs besides. Each can be run again. */
-  indexKey?(table: string, key: string[]): string[];
+  /** Where merging needs an index. `isDue` returns a row if the table has rows, lacks the index and may be given it. */
+  keyIndex?(table: string, key: string[]): { isDue: Statement; create: string };
   /** Gathers the planner's statistics for a table that was just filled. */
   analyze?(table: string): string;
   /** The statement that moves a table's file to the server, before the commit. */
-  upload?(table: string, load: Load): string;
-  /** Loads a table's file into its staging table. `stage` and `columns` are quoted. */
-  copy(stage: string, columns: string, load: Load, table: string): string;
+  upload?(table: string, file: SpoolFile): string;
+  /** Loads up to `filesPerCopy` of a table's files into its staging table. `stage` and `columns` are quoted. */
+  copy(stage: string, columns: string, files: [SpoolFile, ...SpoolFile[]], table: string): string;
+  filesPerCopy: number;
 }
 
 export interface Outcome {
@@ -61,17 +62,23 @@ export interface Outcome {
 }
 
 export interface Session {
+  /** The same object for as long as its temporary tables last. */
+  connection: object;
   run(statement: Statement): Promise<Outcome>;
 }
+
+/** The last two write too, while the source is being read. */
+export type Purpose = "read" | "write" | "stage" | "keep-up";
 
 export interface Driver {
   /**
    * Lends a connection to `work` alone. `read` must create nothing, not even the database.
    * A connection that has failed is replaced for the next caller.
+   * `stage` fills a temporary table for a load, so work on one of the same `loads` had best get that connection too.
    */
-  withSession<Result>(purpose: "read" | "write", work: (session: Session) => Promise<Result>): Promise<Result>;
-  /** Runs the dialect's `upload`, beside whatever session is in use. */
-  upload?(table: string, load: Load): Promise<void>;
+  withSession<Result>(purpose: Purpose, work: (session: Session) => Promise<Result>, loads?: string[]): Promise<Result>;
+  /** Runs the dialect's `upload`, beside whatever session is in use, unless that has been done. */
+  upload?(table: string, file: SpoolFile): Promise<void>;
   isMissingTable(error: unknown): boolean;
   check(): Promise<void>;
   /** Runs one statement of the user's, refusing any that writes. */

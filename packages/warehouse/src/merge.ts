@@ -8,15 +8,16 @@ export function mergeStatements(sql: TableSql, into: string, stamp: Stamp, hasNu
   return (sql.dialect.upsert === "merge" ? asOneMerge : asDeleteAndInsert)(sql, into, stamp, hasNullKeys);
 }
 
-/** The given columns of each key's best staged row. Identical records are numbered, so that they stay apart. */
-function winners(sql: TableSql, columns: string[]): string {
-  const others = sql.list(columns.filter((column) => column !== "_record_hash"));
-  if (sql.byRecordHash) {
-    const occurrence = "CAST(ROW_NUMBER() OVER (PARTITION BY _record_hash ORDER BY _seq) AS VARCHAR)";
-    return `(SELECT ${others}, _record_hash || '-' || ${occurrence} AS _record_hash FROM ${sql.staged})`;
-  }
-  const rank = `ROW_NUMBER() OVER (PARTITION BY ${sql.list(sql.identity)} ORDER BY ${sql.winnerFirst()})`;
-  return `(SELECT * FROM (SELECT ${sql.list(columns)}, ${rank} AS _work_rank FROM ${sql.staged}) ranked WHERE _work_rank = 1)`;
+/** Numbers the staged rows of one identity: the best first or, if they are identical records, as they came. */
+function rank(sql: TableSql): string {
+  return `ROW_NUMBER() OVER (PARTITION BY ${sql.list(sql.identity)} ORDER BY ${sql.byRecordHash ? "_seq" : sql.winnerFirst()})`;
+}
+
+/** Each key's best row among the `ranked`. Identical records all stay, told apart by their rank. */
+function winners(sql: TableSql, ranked: string, isBest: string): string {
+  if (!sql.byRecordHash) return `(SELECT * FROM ${ranked} ranked WHERE ${isBest})`;
+  const others = sql.list(sql.stageColumns.map(({ name }) => name).filter((column) => column !== "_record_hash"));
+  return `(SELECT ${others}, _record_hash || '-' || CAST(_work_rank AS VARCHAR) AS _record_hash FROM ${ranked} ranked)`;
 }
 
 /** A reread row takes the new generation even when its stored data wins. */
@@ -27,10 +28,7 @@ function restamp({ generation, now }: Stamp): string {
 function asOneMerge(sql: TableSql, into: string, stamp: Stamp, hasNullKeys: boolean): string[] {
   const values = sql.stagedValues(stamp);
   const updates = Object.fromEntries(Object.entries(values).filter(([column]) => !ORIGIN.includes(column)));
-  const staged = winners(
-    sql,
-    sql.stageColumns.map(({ name }) => name),
-  );
+  const staged = winners(sql, `(SELECT x.*, ${rank(sql)} AS _work_rank FROM ${sql.staged} x)`, "_work_rank = 1");
   const storedWins = sql.storedWins(STORED_IS_LATER);
   return [
     [
@@ -43,47 +41,44 @@ function asOneMerge(sql: TableSql, into: string, stamp: Stamp, hasNullKeys: bool
   ];
 }
 
-/** Decides every row's fate in a narrow table first, so that the wide rows are moved only once. */
+/** Notes the exceptions in narrow tables first, so that the wide rows are moved only once, and new ones cheaply. */
 function asDeleteAndInsert(sql: TableSql, into: string, stamp: Stamp, hasNullKeys: boolean): string[] {
   const table = sql.dialect.table(into);
-  const fates = sql.name(`${sql.stageName}_fates`);
+  const [repeats, matches] = [sql.name(`${sql.stageName}_repeats`), sql.name(`${sql.stageName}_matches`)];
   const written = new Set(sql.columns.map(({ name }) => name));
   // Columns that the source no longer sends, or never did, keep their values.
   const carried = [...(sql.target.tables.get(into)?.keys() ?? [])].filter((column) => !written.has(column));
-  const deciding = new Set([
-    ...sql.identity,
-    ...sql.layout.order.map(({ name }) => name),
-    "_extracted_at",
-    "_deleted",
-    "_seq",
-  ]);
-  const [first = ""] = sql.identity;
-  // A null key may match too, and then _key_hash or another part of the key is set.
-  const matched = (hasNullKeys ? sql.identity : [first])
-    .map((column) => `t.${sql.name(column)} IS NOT NULL`)
-    .join(" OR ");
-  const sameRow = sql.sameIdentity("t", "f", hasNullKeys);
+  const staged = winners(
+    sql,
+    `(SELECT x.*, COALESCE(r._work_rank, 1) AS _work_rank, r._seq AS _work_repeat ` +
+      `FROM ${sql.staged} x LEFT JOIN ${repeats} r ON r._seq = x._seq)`,
+    // Postgres knows this for an anti-join. From a test of the rank it would expect few rows, and nest loops.
+    "_work_repeat IS NULL",
+  );
+  const sameRow = sql.sameIdentity("t", "m", hasNullKeys);
   const values = {
-    ...sql.inheritOrigin(sql.stagedValues(stamp), "f", "f._work_matched"),
-    ...Object.fromEntries(
-      [...carried, ...(sql.byRecordHash ? [first] : [])].map((column) => [column, `f.${sql.name(column)}`]),
-    ),
+    ...sql.inheritOrigin(sql.stagedValues(stamp), "m", "m._seq IS NOT NULL"),
+    ...Object.fromEntries(carried.map((column) => [column, `m.${sql.name(column)}`])),
   };
   return [
     ...sql.temporaryTable(
-      fates,
-      `SELECT s._seq, s._deleted, ${sql.list(sql.identity, "s")}, ` +
-        `${sql.list([...ORIGIN, ...carried], "t")}, (${matched}) AS _work_matched, ` +
-        `(${matched}) AND ${sql.storedWins(STORED_IS_LATER)} AS _work_stored_wins ` +
-        `FROM ${winners(sql, [...deciding])} s LEFT JOIN ${table} t ON ${sql.sameIdentity("t", "s", hasNullKeys)}`,
+      repeats,
+      `SELECT * FROM (SELECT _seq, ${rank(sql)} AS _work_rank FROM ${sql.staged}) ranked WHERE _work_rank > 1`,
     ),
-    `UPDATE ${table} t SET ${restamp(stamp)} FROM ${fates} f WHERE f._work_stored_wins AND ${sql.olderThan(stamp.generation, "t")} AND ${sameRow}`,
-    `DELETE FROM ${table} t USING ${fates} f WHERE f._work_matched AND NOT f._work_stored_wins AND ${sameRow}`,
+    ...sql.temporaryTable(
+      matches,
+      `SELECT s._seq, ${sql.list(sql.identity, "s")}, ${sql.list([...ORIGIN, ...carried], "t")}, ` +
+        `${sql.storedWins(STORED_IS_LATER)} AS _work_stored_wins ` +
+        `FROM ${staged} s JOIN ${table} t ON ${sql.sameIdentity("t", "s", hasNullKeys)}`,
+    ),
+    `UPDATE ${table} t SET ${restamp(stamp)} FROM ${matches} m WHERE m._work_stored_wins AND ${sql.olderThan(stamp.generation, "t")} AND ${sameRow}`,
+    `DELETE FROM ${table} t USING ${matches} m WHERE NOT m._work_stored_wins AND ${sameRow}`,
     sql.insert(
       table,
       values,
-      `${sql.staged} s JOIN ${fates} f ON f._seq = s._seq WHERE NOT f._work_stored_wins AND f._deleted IS NULL`,
+      `${staged} s LEFT JOIN ${matches} m ON m._seq = s._seq WHERE m._work_stored_wins IS NOT TRUE AND s._deleted IS NULL`,
     ),
-    `DROP TABLE ${fates}`,
+    `DROP TABLE ${repeats}`,
+    `DROP TABLE ${matches}`,
   ];
 }

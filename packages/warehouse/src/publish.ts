@@ -23,7 +23,7 @@ export function swapStatements(sql: TableSql, { from, sameKey }: Swap, now: stri
   // Not TRUNCATE, which shows some Postgres readers an empty table. First, or a user's unique index would object.
   const saved = sql.name(`${sql.stageName}_origins`);
   const replace = [`DELETE FROM ${live}`, insert(saved)];
-  if (!inherits) return [...replace, ...sql.keyIndex(sql.target.name)];
+  if (!inherits) return replace;
   return [...sql.temporaryTable(saved, origins), ...replace, `DROP TABLE ${saved}`];
 }
 

@@ -1,23 +1,64 @@
-import type { Load } from "connector/core";
-import type { Statement } from "./dialect.js";
+import type { Load, SpoolFile } from "connector/core";
+import type { Session, Statement } from "./dialect.js";
 import { mergeStatements } from "./merge.js";
 import type { Stamp, TableSql } from "./table-sql.js";
 import { versionStatements } from "./versions.js";
 
+/** For each staging table that a connection has outside a commit, the paths of the files in it. */
+export type StagedAhead = Map<string, string[]>;
+
+// Not in the warehouse, since the runs of one process share their connection to DuckDB.
+const byConnection = new WeakMap<object, StagedAhead>();
+
+export function stagedAhead({ connection }: Session): StagedAhead {
+  const staged = byConnection.get(connection) ?? new Map();
+  byConnection.set(connection, staged);
+  return staged;
+}
+
+export const areAmong = (paths: string[], files: SpoolFile[]): boolean =>
+  paths.every((path) => files.some((file) => file.path === path));
+
+export const createStage = (sql: TableSql): string =>
+  `CREATE TEMPORARY TABLE ${sql.stage} (${sql.definitions(sql.stageColumns)})`;
+
+export function copyStatements(sql: TableSql, all: SpoolFile[]): Statement[] {
+  const { dialect, stage, target } = sql;
+  const columns = sql.list(sql.stageColumns.map(({ name }) => name));
+  const statements: Statement[] = [];
+  for (let start = 0; start < all.length; start += dialect.filesPerCopy) {
+    const files = all.slice(start, start + dialect.filesPerCopy) as [SpoolFile];
+    statements.push({ sql: dialect.copy(stage, columns, files, target.name), files });
+  }
+  return statements;
+}
+
+/** Leaves exactly these files in the staging table, which already holds those that are `present`, if it exists. */
+function fillStatements(sql: TableSql, files: SpoolFile[], present: string[] | undefined): (Statement | string)[] {
+  if (sql.dialect.staging === "permanent") return copyStatements(sql, files);
+  if (!present) return [createStage(sql), ...copyStatements(sql, files)];
+  if (!areAmong(present, files)) return [`DROP TABLE ${sql.stage}`, ...fillStatements(sql, files, undefined)];
+  const missing = files.filter(({ path }) => !present.includes(path));
+  return copyStatements(sql, missing);
+}
+
 /** Fills the staging table, writes its rows into `into`, and leaves it empty, so no other session ever sees them. */
-export function loadStatements(sql: TableSql, into: string, load: Load, stamp: Stamp): (Statement | string)[] {
+export function loadStatements(
+  sql: TableSql,
+  { into, load }: { into: string; load: Load },
+  stamp: Stamp,
+  ahead: StagedAhead,
+): (Statement | string)[] {
   const { dialect, stage, layout } = sql;
-  const perCommit = dialect.staging === "per-commit";
   const writes = {
     append: () => [sql.insert(dialect.table(into), sql.stagedValues(stamp), `${sql.staged} s`)],
     merge: () => mergeStatements(sql, into, stamp, load.hasNullKeys),
     historical: () => versionStatements(sql, stamp, load.hasNullKeys),
   };
   return [
-    ...(perCommit ? [`CREATE TEMPORARY TABLE ${stage} (${sql.definitions(sql.stageColumns)})`] : []),
-    { sql: dialect.copy(stage, sql.list(sql.stageColumns.map(({ name }) => name)), load, sql.target.name), load },
+    ...fillStatements(sql, load.files, ahead.get(sql.stageName)),
     ...(dialect.analyze && layout.write !== "append" ? [dialect.analyze(stage)] : []),
     ...writes[layout.write](),
-    perCommit ? `DROP TABLE ${stage}` : `DELETE FROM ${stage}`,
+    dialect.staging === "per-commit" ? `DROP TABLE ${stage}` : `DELETE FROM ${stage}`,
   ];
 }

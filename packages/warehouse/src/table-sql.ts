@@ -86,11 +86,6 @@ export class TableSql {
     return columns.map(({ name, type }) => `${this.name(name)} ${this.dialect.types[type]}`).join(", ");
   }
 
-  /** Whatever this database needs to find a table's rows by their key. */
-  keyIndex(table: string): string[] {
-    return (this.identity.length > 0 && this.dialect.indexKey?.(table, this.identity)) || [];
-  }
-
   /** Only where DDL is part of the transaction. */
   temporaryTable(table: string, select: string): string[] {
     return [

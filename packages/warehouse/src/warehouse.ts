@@ -6,17 +6,19 @@ import {
   type Diff,
   type DiffRequest,
   type GenerationSummary,
-  type Load,
   type QueryResult,
   type RemovingStep,
+  type SpoolFile,
   type StoredTable,
+  type TableChange,
   type TableTarget,
 } from "connector/core";
 import { commitStatements } from "./commit-statements.js";
 import { neededTables } from "./ddl.js";
-import type { Dialect, Driver, Session } from "./dialect.js";
+import type { Dialect, Driver, Session, Statement } from "./dialect.js";
 import { diffGenerations, summarizeGenerations } from "./generation-queries.js";
 import { measureQuery } from "./publish.js";
+import { areAmong, copyStatements, createStage, stagedAhead } from "./staging.js";
 import { createStateTable, inspectQuery, readInspection } from "./state-table.js";
 import { TableSql } from "./table-sql.js";
 
@@ -61,38 +63,68 @@ export class Warehouse implements Destination {
     }
   }
 
-  async upload(table: string, load: Load): Promise<void> {
-    await this.driver.upload?.(table, load);
+  sendAhead(table: TableTarget, files: SpoolFile[]): Promise<void> {
+    if (this.dialect.staging === "permanent") return this.upload(table.name, files);
+    const sql = this.#sql(table);
+    const stageLast = async (session: Session): Promise<void> => {
+      const ahead = stagedAhead(session);
+      const present = ahead.get(sql.stageName);
+      // Another load has the staging table.
+      if (present && !areAmong(present, files)) return;
+      if (!present) await session.run({ sql: createStage(sql) });
+      const last = files.slice(-1);
+      for (const statement of copyStatements(sql, last)) await runCounted(session, statement);
+      ahead.set(sql.stageName, [...(present ?? []), ...last.map(({ path }) => path)]);
+    };
+    return this.driver.withSession("stage", stageLast, [loadName(files)]);
+  }
+
+  async upload(table: string, files: SpoolFile[]): Promise<void> {
+    for (const file of files) await this.driver.upload?.(table, file);
   }
 
   commit(commit: Commit): Promise<Ending> {
-    return this.driver.withSession("write", async (session) => {
+    const loads = loadsOf(commit);
+    const work = async (session: Session): Promise<Ending> => {
       await this.#define(session, this.#setUp);
       this.#setUp = [];
       // A lone statement is its own transaction, and two round trips cheaper.
       const isLone = commit.changes.length === 1 && commit.changes[0]?.steps.length === 0;
       if (isLone) return this.#apply(session, commit);
-      return inTransaction(session, this.dialect.begin, () => this.#apply(session, commit));
-    });
+      for (const change of commit.changes) await this.#indexKeys(session, change);
+      const ending = await inTransaction(session, this.dialect.begin, () => this.#apply(session, commit));
+      if (ending === "committed")
+        for (const { table } of loads) stagedAhead(session).delete(this.#sql(table).stageName);
+      return ending;
+    };
+    return this.driver.withSession(
+      commit.isBesideRead ? "keep-up" : "write",
+      work,
+      loads.map(({ files }) => loadName(files)),
+    );
   }
 
   async #apply(session: Session, commit: Commit): Promise<Ending> {
-    for (const statement of commitStatements(this.dialect, commit)) {
-      const { affected } = await session.run(statement);
+    for (const statement of commitStatements(this.dialect, commit, stagedAhead(session))) {
+      const affected = await runCounted(session, statement);
       if (statement.guard && affected !== 1) return "conflict";
-      if (statement.load && affected !== statement.load.rows) {
-        throw new ConnectorError(
-          "transient",
-          `${statement.load.rows} rows were sent but ${affected} arrived, so none was committed`,
-        );
-      }
     }
     return "committed";
   }
 
+  /** Not before a table has rows to be found: filling an index row by row takes five times as long as building it. */
+  async #indexKeys(session: Session, { table, steps }: TableChange): Promise<void> {
+    const { identity } = this.#sql(table);
+    for (const step of identity.length > 0 ? steps : []) {
+      if (step.kind !== "load" && step.kind !== "absorb" && step.kind !== "replace-range") continue;
+      const index = this.dialect.keyIndex?.(step.kind === "load" ? step.into : table.name, identity);
+      if (index && (await session.run(index.isDue)).rows.length > 0) await this.#define(session, [index.create]);
+    }
+  }
+
   explain(commit: Commit, tempTable?: string): string[] {
-    const uploads = commit.changes.flatMap(({ table, steps }) =>
-      steps.flatMap((step) => (step.kind === "load" && this.dialect.upload?.(table.name, step.load)) || []),
+    const uploads = loadsOf(commit).flatMap(({ table, files }) =>
+      files.flatMap((file) => this.dialect.upload?.(table.name, file) ?? []),
     );
     return [
       ...this.#setUp,
@@ -162,6 +194,24 @@ export class Warehouse implements Destination {
     };
     if (statements.length > 0) await (beginDdl ? inTransaction(session, beginDdl, runAll) : runAll());
   }
+}
+
+function loadsOf({ changes }: Commit): { table: TableTarget; files: SpoolFile[] }[] {
+  return changes.flatMap(({ table, steps }) =>
+    steps.flatMap((step) => (step.kind === "load" ? { table, files: step.load.files } : [])),
+  );
+}
+
+/** The same while the load grows. */
+const loadName = ([first]: SpoolFile[]): string => first?.path ?? "";
+
+/** Returns how many rows it affected, and fails unless all the rows of its files arrived. */
+async function runCounted(session: Session, statement: Statement): Promise<number> {
+  const { affected } = await session.run(statement);
+  const sent = statement.files?.reduce((sum, { rows }) => sum + rows, 0);
+  if (sent !== undefined && affected !== sent)
+    throw new ConnectorError("transient", `${sent} rows were sent but ${affected} arrived, so none was committed`);
+  return affected;
 }
 
 async function inTransaction(session: Session, begin: string, work: () => Promise<Ending>): Promise<Ending> {

@@ -32,7 +32,8 @@ export function dryRun(options: SyncOptions): Promise<DryRun[]> {
       assertShape({ table, plan }, replaces);
       const temp = replaces ? tempTableName(table.name, "ID") : undefined;
       const generation = table.state.table.generation + Number(replaces);
-      const load = { file: "SPOOL_FILE.csv", rows: 0, longestRow: 0, hasNullKeys: false };
+      const file = { path: "SPOOL_FILE.csv", rows: 0, longestRow: 0, quote: destination.traits.quote };
+      const load = { files: [file], hasNullKeys: false };
       const steps: Step[] = [{ kind: "load", into: temp ?? table.name, load, generation }];
       if (temp) steps.push({ kind: "swap", from: temp, generation, sameKey: true });
       const change = table.change({ lanes: replaces || !table.saved ? "both" : "live", next: {}, steps });

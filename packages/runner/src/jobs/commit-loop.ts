@@ -45,7 +45,7 @@ export class CommitLoop {
     let saved = false;
     try {
       for await (const batch of source.read(
-        this.routes.map((route) => route.request),
+        [...this.#feeds.values()].map((feed) => feed.request),
         signal,
       )) {
         // Not before the source has answered, so that a bad token changes nothing.
@@ -57,8 +57,10 @@ export class CommitLoop {
         saved = true;
         this.#accept(batch);
         if (!this.#onlyWhole && this.#isFull(rows)) await this.#flush();
-        // A source that is never short of data would leave the commit's statements waiting for their turn.
-        else if (this.#commitsUnderWay > 0) await setImmediate();
+        const feed = this.#feed(batch.stream);
+        feed.sendAhead();
+        // A source that is never short of data would leave the destination's statements waiting for their turn.
+        if (this.#commitsUnderWay > 0 || feed.isSending) await setImmediate();
         signal.throwIfAborted();
       }
     } finally {
@@ -116,7 +118,7 @@ export class CommitLoop {
       this.#flush();
       await this.#committing;
     } finally {
-      for (const feed of this.#feeds.values()) feed.discard();
+      await Promise.all([...this.#feeds.values()].map((feed) => feed.discard()));
     }
   }
 
@@ -124,7 +126,7 @@ export class CommitLoop {
     try {
       const deliveries = [...this.#feeds.values()].flatMap((feed) => feed.take(this.#onlyWhole) ?? []);
       if (deliveries.length > 0) this.#lastCommitAt = Date.now();
-      await deliver(this.job, deliveries, previous);
+      await deliver(this.job, deliveries, previous, () => !this.#stop.signal.aborted);
       for (const { route, complete } of deliveries) if (complete) this.completed.add(route);
     } finally {
       // Even when this one fails early, no commit may outlive the loop.

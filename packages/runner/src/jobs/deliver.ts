@@ -5,7 +5,12 @@ import type { Delivery } from "./feed.js";
 import type { Job } from "./job.js";
 
 /** Uploads at once, and commits when `turn` has come. Rows and checkpoints go in one transaction. */
-export async function deliver(job: Job, deliveries: Delivery[], turn: Promise<void>): Promise<void> {
+export async function deliver(
+  job: Job,
+  deliveries: Delivery[],
+  turn: Promise<void>,
+  isReading: () => boolean,
+): Promise<void> {
   try {
     const manifests: (Manifest | undefined)[] = [];
     for (const delivery of deliveries) manifests.push(await upload(job, delivery));
@@ -15,6 +20,7 @@ export async function deliver(job: Job, deliveries: Delivery[], turn: Promise<vo
       job.destination,
       job.id,
       updates.filter(({ moved, steps }) => moved || steps.length > 0),
+      isReading(),
     );
     for (const [index, { route, counts, window, checkpoint }] of deliveries.entries()) {
       if (counts.rows > 0 && updates[index]?.moved) route.task.advances++;
@@ -22,17 +28,21 @@ export async function deliver(job: Job, deliveries: Delivery[], turn: Promise<vo
     }
     for (const manifest of manifests) if (manifest) await job.archive?.publish(manifest);
   } finally {
-    for (const file of deliveries.flatMap(({ load, rawFile }) => [load?.file, rawFile]))
+    for (const file of deliveries.flatMap(({ load, rawFile }) => [
+      ...(load?.files ?? []).map(({ path }) => path),
+      rawFile,
+    ]))
       if (file) await rm(file, { force: true });
   }
 }
 
 async function upload(
   { destination, archive, id, startedAt }: Job,
-  { route, load, rawFile }: Delivery,
+  { route, load, sentAhead, rawFile }: Delivery,
 ): Promise<Manifest | undefined> {
   const { plan, table } = route.task;
-  if (load) await destination.upload(table.name, load);
+  await sentAhead;
+  if (load) await destination.upload(table.name, load.files);
   if (!rawFile) return undefined;
   return archive?.write(rawFile, {
     stream: plan.stream,

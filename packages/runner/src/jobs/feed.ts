@@ -1,7 +1,8 @@
-import type { Batch, Checkpoint, Load, TimeRange } from "connector/core";
+import type { Batch, Checkpoint, Load, StreamRequest, TimeRange } from "connector/core";
 import { mergesByHash } from "../plan.js";
 import { archiveLines } from "../rows/archive-lines.js";
 import { CheckpointFile } from "../rows/checkpoint-file.js";
+import { mayBePlain, plainRows } from "../rows/plain-rows.js";
 import { type RowCounts, RowEncoder } from "../rows/row-encoder.js";
 import { Spool } from "../rows/spool.js";
 import type { Job } from "./job.js";
@@ -11,6 +12,8 @@ import type { Route } from "./routes.js";
 export interface Delivery {
   route: Route;
   load?: Load;
+  /** Resolves once none of its files is on its way ahead. */
+  sentAhead: Promise<void>;
   /** The same records, for the archive. */
   rawFile?: string;
   counts: RowCounts;
@@ -21,10 +24,14 @@ export interface Delivery {
 
 /** Takes one route's batches to its spool, and remembers the last checkpoint among them. */
 export class Feed {
+  readonly request: StreamRequest;
   readonly #spool: Spool;
   readonly #raw?: CheckpointFile;
   readonly #encoder: RowEncoder;
   #rowsRead: number;
+  #sentAhead: Promise<void> = Promise.resolve();
+  #sendsAhead = true;
+  #sending = 0;
   #due?: Pick<Delivery, "checkpoint" | "complete" | "window">;
 
   constructor(
@@ -35,8 +42,13 @@ export class Feed {
     const { fields, cursorField, deleteMarker } = plan;
     const key = plan.write === "append" ? [] : plan.key;
     const hashesRecords = mergesByHash(plan) || plan.write === "historical";
-    this.#encoder = new RowEncoder({ fields, key, hashesRecords, cursorField, deleteMarker }, job.destination.traits);
-    this.#spool = new Spool(workspace.directory);
+    const shape = { fields, key, hashesRecords, cursorField, deleteMarker };
+    const takesPlainRows = mayBePlain(shape) && !plan.protect && !job.archive;
+    const { storesNul, quote: ownQuote } = job.destination.traits;
+    const quote = takesPlainRows ? '"' : ownQuote;
+    this.request = takesPlainRows ? { ...route.request, plainRows: plainRows(shape) } : route.request;
+    this.#encoder = new RowEncoder(shape, { quote, storesNul });
+    this.#spool = new Spool(workspace.directory, quote);
     this.#raw = job.archive && new CheckpointFile(workspace.directory, ".raw");
     this.#rowsRead = rows;
   }
@@ -44,6 +56,10 @@ export class Feed {
   /** What a commit would take now. */
   get ready(): { rows: number; bytes: number } {
     return this.#spool.ready;
+  }
+
+  get isSending(): boolean {
+    return this.#sending > 0;
   }
 
   add({ stream, records, extractedAt = Date.now(), progress }: Batch): void {
@@ -78,12 +94,27 @@ export class Feed {
     this.#mark();
   }
 
+  /** Lets the destination get on with a full file, while the read goes on. */
+  sendAhead(): void {
+    const { destination } = this.job;
+    const files = this.#spool.rotate(destination.traits.fileBytes);
+    if (!files) return;
+    this.#sending++;
+    this.#sentAhead = this.#sentAhead
+      .then(() => (this.#sendsAhead ? destination.sendAhead(this.route.task.table, files) : undefined))
+      // The commit does the same work again, and reports what is wrong.
+      .catch(() => {
+        this.#sendsAhead = false;
+      })
+      .finally(() => this.#sending--);
+  }
+
   /** With `onlyWhole`, nothing leaves until the stream is complete. */
   take(onlyWhole: boolean): Delivery | undefined {
     const due = this.#due;
     if (!due || (onlyWhole && !due.complete)) return undefined;
     this.#due = undefined;
-    return { route: this.route, ...due, ...this.#spool.take(), rawFile: this.#raw?.take() };
+    return { route: this.route, ...due, ...this.#spool.take(), sentAhead: this.#sentAhead, rawFile: this.#raw?.take() };
   }
 
   /** The read has ended, so no checkpoint will cover the rest. */
@@ -92,7 +123,9 @@ export class Feed {
     this.#raw?.rewind();
   }
 
-  discard(): void {
+  async discard(): Promise<void> {
+    this.#sendsAhead = false;
+    await this.#sentAhead;
     this.#spool.discard();
     this.#raw?.discard();
   }

@@ -1,6 +1,7 @@
 import type { ColumnType, DestinationTraits } from "connector/core";
 import { type CellWriter, Misfit } from "./misfit.js";
 import { bigIntegerCell, decimalCell, doubleCell, integerCell } from "./number-cells.js";
+import { PLAIN_VALUES } from "./plain-values.js";
 import { textCells } from "./text-cells.js";
 import { dateCell, localTimestampCell, timestampCell } from "./time-cells.js";
 
@@ -13,17 +14,24 @@ const booleanCell: CellWriter = (value) => {
   return text === "false" || text === "0" ? "false" : NOT_A_BOOLEAN;
 };
 
+/** Spares the writer the values that it need not change. */
+function unlessPlain(type: ColumnType, write: CellWriter): CellWriter {
+  const plain = new RegExp(`^(?:${PLAIN_VALUES[type]})$`);
+  return (value) => (typeof value === "string" && plain.test(value) ? value : write(value));
+}
+
 /** Values are typed here and not in SQL, so that every destination takes and refuses the same ones. */
-export function cellWriters(traits: DestinationTraits): Record<ColumnType, CellWriter> {
+export function cellWriters(traits: Pick<DestinationTraits, "quote" | "storesNul">): Record<ColumnType, CellWriter> {
+  const decimal = unlessPlain("decimal", decimalCell);
   return {
     ...textCells(traits),
-    integer: integerCell,
-    big_integer: bigIntegerCell,
-    number: doubleCell,
-    decimal: decimalCell,
+    integer: unlessPlain("integer", integerCell),
+    big_integer: unlessPlain("big_integer", bigIntegerCell),
+    number: unlessPlain("number", doubleCell),
+    decimal: (value) => decimal(typeof value === "number" ? `${value}` : value),
     boolean: booleanCell,
-    date: dateCell,
-    timestamp: timestampCell,
-    local_timestamp: localTimestampCell,
+    date: unlessPlain("date", dateCell),
+    timestamp: unlessPlain("timestamp", timestampCell),
+    local_timestamp: unlessPlain("local_timestamp", localTimestampCell),
   };
 }

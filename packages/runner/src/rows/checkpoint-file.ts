@@ -17,6 +17,10 @@ export class CheckpointFile {
     private readonly extension: string,
   ) {}
 
+  get bytes(): number {
+    return this.#size;
+  }
+
   get markedBytes(): number {
     return this.#mark;
   }

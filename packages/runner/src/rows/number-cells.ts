@@ -6,7 +6,6 @@ const NOT_WHOLE = new Misfit("not a whole number");
 const TOO_LARGE = new Misfit("too large for its column");
 const PRECISION = 38;
 const SCALE = 9;
-const PLAIN_INTEGER = /^-?[1-9]\d{0,17}$/;
 
 function digitsOf(value: unknown): DecimalDigits | undefined {
   const isScalar = typeof value !== "object" || value instanceof ExactNumber;
@@ -15,7 +14,7 @@ function digitsOf(value: unknown): DecimalDigits | undefined {
 
 function wholeNumber(fits: (value: bigint) => boolean): CellWriter {
   return (value) => {
-    if (Number.isSafeInteger(value) || (typeof value === "string" && PLAIN_INTEGER.test(value))) return `${value}`;
+    if (Number.isSafeInteger(value)) return `${value}`;
     const number = digitsOf(value);
     if (!number) return NOT_A_NUMBER;
     const { negative, digits, exponent } = number;
@@ -39,10 +38,7 @@ export const doubleCell: CellWriter = (value) => {
     : new Misfit("has more digits than a double", "rounded", `${nearest}`);
 };
 
-const PLAIN_DECIMAL = new RegExp(`^-?(?:0|[1-9]\\d{0,${PRECISION - SCALE - 1}})(?:\\.\\d{0,${SCALE - 1}}[1-9])?$`);
-
 export const decimalCell: CellWriter = (value) => {
-  if (typeof value !== "object" && PLAIN_DECIMAL.test(`${value}`)) return `${value}`;
   const number = digitsOf(value);
   if (!number) return NOT_A_NUMBER;
   const { negative, digits, exponent } = number;

@@ -2,6 +2,7 @@ import {
   ConnectorError,
   type DestinationTraits,
   type Field,
+  PlainRow,
   SOURCE_CHANGES,
   type SourceChange,
   type SourceRecord,
@@ -46,7 +47,7 @@ interface Change extends SourceChange {
   original_json?: string;
 }
 
-/** Turns records into the CSV rows that `Load` describes. */
+/** Turns records into the CSV rows that `SpoolFile` describes. */
 export class RowEncoder {
   readonly #slots: Map<string, { index: number; write: CellWriter }>;
   readonly #blank: string[];
@@ -57,7 +58,7 @@ export class RowEncoder {
 
   constructor(
     private readonly shape: RowShape,
-    traits: DestinationTraits,
+    traits: Pick<DestinationTraits, "quote" | "storesNul">,
   ) {
     const writers = cellWriters(traits);
     const names = shape.fields.map(({ name }) => name);
@@ -80,7 +81,11 @@ export class RowEncoder {
       hasNullKeys: false,
     };
     for (; out.rows < records.length && out.csv.length < MODEST_LENGTH; out.rows++) {
-      const row = this.#row(records[out.rows] as SourceRecord, extractedAt(out.rows), out);
+      const record = records[out.rows] as SourceRecord;
+      const row =
+        record instanceof PlainRow
+          ? record.csv + this.#plainEnd(extractedAt(out.rows))
+          : this.#row(record, extractedAt(out.rows), out);
       if (row.length > LARGEST_RECORD) {
         throw new ConnectorError(
           "fatal",
@@ -136,6 +141,10 @@ export class RowEncoder {
     // Quicker than `join`, which copies every cell once more.
     for (const cell of cells) row += cell === "" ? "," : `${cell},`;
     return `${row}${extractedAt},${changes ? this.#meta(changes) : ""},${extraCell},${keyHash},${hash},${deleted},${this.#sequence++}\n`;
+  }
+
+  #plainEnd(extractedAt: string): string {
+    return `,${extractedAt},,,,,,${this.#sequence++}\n`;
   }
 
   /** Keeps records apart whose key columns cannot: those with no key at all, and those whose key did not fit. */

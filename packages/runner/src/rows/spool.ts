@@ -1,4 +1,5 @@
-import type { Load } from "connector/core";
+import { rmSync } from "node:fs";
+import type { Load, SpoolFile } from "connector/core";
 import { CheckpointFile, MOST_BYTES_PER_UNIT } from "./checkpoint-file.js";
 import type { EncodedRows, RowCounts } from "./row-encoder.js";
 
@@ -16,17 +17,24 @@ export function addCounts(total: RowCounts, more: RowCounts): void {
 /** A stream's rows on their way to a commit. Only those that a checkpoint covers can leave. */
 export class Spool {
   readonly #file: CheckpointFile;
+  /** The files before that one. If any row is covered, all of theirs are. */
+  #closed: SpoolFile[] = [];
+  #closedBytes = 0;
   #covered = noRows();
   #uncovered = noRows();
   #longestRow = 0;
   #hasNullKeys = false;
 
-  constructor(directory: string) {
+  constructor(
+    directory: string,
+    private readonly quote: SpoolFile["quote"],
+  ) {
     this.#file = new CheckpointFile(directory, ".csv");
   }
 
   get ready(): { rows: number; bytes: number } {
-    return { rows: this.#covered.rows, bytes: this.#file.markedBytes };
+    const { rows } = this.#covered;
+    return { rows, bytes: rows > 0 ? this.#closedBytes + this.#file.markedBytes : 0 };
   }
 
   append(rows: EncodedRows): void {
@@ -42,14 +50,23 @@ export class Spool {
     this.#uncovered = noRows();
   }
 
+  /** Closes a file that has reached this size, unless a commit might end inside it. Returns all that are closed. */
+  rotate(bytes: number): SpoolFile[] | undefined {
+    const [covered, uncovered] = [this.#covered.rows, this.#uncovered.rows];
+    if (this.#file.bytes < bytes || (covered > 0 && uncovered > 0)) return undefined;
+    this.#file.mark();
+    this.#closeAtMark(covered + uncovered);
+    return this.#closed;
+  }
+
+  /** The caller removes the files. */
   take(): { load?: Load; counts: RowCounts } {
     const counts = this.#covered;
-    const file = this.#file.take();
-    this.#covered = noRows();
-    const load = file
-      ? { file, rows: counts.rows, longestRow: this.#longestRow, hasNullKeys: this.#hasNullKeys }
-      : undefined;
-    if (this.#uncovered.rows === 0) [this.#longestRow, this.#hasNullKeys] = [0, false];
+    if (counts.rows === 0) return { counts: noRows() };
+    this.#closeAtMark(counts.rows);
+    const load = { files: this.#closed, hasNullKeys: this.#hasNullKeys };
+    [this.#closed, this.#closedBytes, this.#covered] = [[], 0, noRows()];
+    if (this.#uncovered.rows === 0) this.#hasNullKeys = false;
     return { load, counts };
   }
 
@@ -59,5 +76,16 @@ export class Spool {
 
   discard(): void {
     this.#file.discard();
+    for (const { path } of this.#closed) rmSync(path, { force: true });
+  }
+
+  #closeAtMark(rowsBeforeMark: number): void {
+    const bytes = this.#file.markedBytes;
+    const path = this.#file.take();
+    if (!path) return;
+    const rows = this.#closed.reduce((left, file) => left - file.rows, rowsBeforeMark);
+    this.#closed = [...this.#closed, { path, rows, longestRow: this.#longestRow, quote: this.quote }];
+    this.#closedBytes += bytes;
+    if (this.#file.bytes === 0) this.#longestRow = 0;
   }
 }

@@ -17,7 +17,10 @@ export function asText(value: unknown): string {
   return value instanceof Date ? (value.toJSON() ?? String(value)) : stringifyJson(value);
 }
 
-export function textCells({ quote, storesNul }: DestinationTraits): Record<"string" | "json", CellWriter> {
+export function textCells({
+  quote,
+  storesNul,
+}: Pick<DestinationTraits, "quote" | "storesNul">): Record<"string" | "json", CellWriter> {
   const doubled = quote + quote;
   const enclose = (text: string): string =>
     quote + (text.includes(quote) ? text.replaceAll(quote, doubled) : text) + quote;

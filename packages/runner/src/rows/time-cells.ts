@@ -4,10 +4,6 @@ const DATE = String.raw`(?!0000)(\d{4})-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])`;
 const CLOCK = String.raw`((?:[01]\d|2[0-3]):[0-5]\d)(?:(:[0-5]\d)(?:[.,](\d+))?)?`;
 const OFFSET = String.raw`([Zz]|UTC|([+-](?:0\d|1[0-4]))(?::?([0-5]\d))?)`;
 const ISO_TIME = new RegExp(`^${DATE}(?:[Tt ]${CLOCK} ?${OFFSET}?)?$`);
-// Most times look like this, on a day that every month has, and need no more work.
-const PLAIN_DAY = String.raw`[12]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])`;
-const PLAIN_DATE = new RegExp(`^${PLAIN_DAY}$`);
-const PLAIN_INSTANT = new RegExp(String.raw`^${PLAIN_DAY}T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?Z$`);
 
 const NOT_A_TIME = new Misfit("not an ISO date or time");
 const HAS_TIME = new Misfit("has a time of day");
@@ -45,7 +41,6 @@ function toMicroseconds({ date, clock, truncated }: TimeParts, offset: string): 
 
 /** A time without an offset is taken to be UTC. */
 export const timestampCell: CellWriter = (value) => {
-  if (typeof value === "string" && PLAIN_INSTANT.test(value)) return value;
   const parts = partsOf(value);
   return parts ? toMicroseconds(parts, parts.offset ?? "Z") : NOT_A_TIME;
 };
@@ -57,7 +52,6 @@ export const localTimestampCell: CellWriter = (value) => {
 };
 
 export const dateCell: CellWriter = (value) => {
-  if (typeof value === "string" && PLAIN_DATE.test(value)) return value;
   const parts = partsOf(value);
   if (!parts) return NOT_A_TIME;
   return parts.clock === "00:00:00" && !parts.truncated ? parts.date : HAS_TIME;

@@ -83,10 +83,15 @@ export function leftovers(table: string, names: string[], state: State | undefin
 }
 
 /** Commits the updates together, or throws. */
-export async function commitUpdates(destination: Destination, jobId: string, updates: Update[]): Promise<void> {
+export async function commitUpdates(
+  destination: Destination,
+  jobId: string,
+  updates: Update[],
+  isBesideRead = false,
+): Promise<void> {
   if (updates.length === 0) return;
   const changes = updates.map((update) => update.table.change(update));
-  const result = await destination.commit({ jobId, changes }).catch(async (error: unknown) => {
+  const result = await destination.commit({ jobId, changes, isBesideRead }).catch(async (error: unknown) => {
     if (await didCommit(destination, changes[0] as TableChange).catch(() => false)) return "committed";
     throw error;
   });

@@ -64,7 +64,8 @@ export const commitCases: Cases = {
   async "no silent change: when fewer rows arrive than were sent, neither rows nor checkpoint commit"(trial) {
     trial.stream("items", appending({ id: "integer" }, withIds(1, 2)));
     trial.intercept = (commit, real) => {
-      for (const step of commit.changes.flatMap(({ steps }) => steps)) if (step.kind === "load") step.load.rows++;
+      const steps = commit.changes.flatMap(({ steps }) => steps);
+      for (const file of steps.flatMap((step) => (step.kind === "load" ? step.load.files : []))) file.rows++;
       return real(commit);
     };
     await rejects(trial.run("sync"), /3 rows were sent but 2 arrived/);

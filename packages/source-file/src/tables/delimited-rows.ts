@@ -1,11 +1,24 @@
+import type { PlainRow } from "connector/sdk";
 import Papa from "papaparse";
 import { LONGEST_ROW } from "../bytes/text.js";
 import { BadFile } from "../part.js";
 import { findDelimiter, withoutSpacing } from "./delimiter.js";
+import { parseAllButPlain } from "./plain-lines.js";
+import type { FindMatcher } from "./row.js";
 
-/** Parses text that starts a row. Unless it is the last, the row that it ends in is returned as `rest`. */
-type ChunkParser = (text: string, isLast: boolean) => Papa.ParseResult<string[]> & { rest: string };
+export interface Parsed {
+  rows: (string[] | PlainRow)[];
+  /** The first of the rows whose quotes are wrong. */
+  fault?: { row: number; isUnclosed: boolean };
+  /** The row that the text ends in, unless the text is the last. */
+  rest: string;
+}
 
+/** Parses text that starts a row. */
+type ChunkParser = (text: string, isLast: boolean) => Parsed;
+
+// On more, a regular expression may run out of stack.
+const LONGEST_PLAIN_CHUNK = 2 ** 21;
 const JSON_OPENING = /^\s*(?:\[\s*)?\{\s*"/;
 
 /** Every row of CSV or TSV, blank ones too, a chunk at a time. Papa's stream would hand them over one by one. */
@@ -13,29 +26,24 @@ export async function* delimitedRows(
   text: AsyncIterable<string>,
   delimiter: string | undefined,
   quotes: boolean,
-): AsyncGenerator<string[][]> {
+  findMatcher?: FindMatcher,
+): AsyncGenerator<Parsed["rows"]> {
   let parser: ChunkParser | undefined;
   let rowsBefore = 0;
   let pending = "";
   let leftOver = 0;
 
-  const parse = (parseChunk: ChunkParser, isLast: boolean): string[][] => {
-    const { data, errors, rest } = parseChunk(pending, isLast);
-    // A row that the chunk ends in is parsed again with the next one.
-    const error = errors.find(({ row = 0 }) => row < data.length);
-    if (error) throw quotingFault(rowsBefore + (error.row ?? 0) + 1, error.code === "MissingQuotes");
+  const parse = (parseChunk: ChunkParser, isLast: boolean): Parsed["rows"] => {
+    const { rows, fault, rest } = parseChunk(pending, isLast);
+    if (fault) throw quotingFault(rowsBefore + fault.row + 1, fault.isUnclosed);
     pending = rest;
     leftOver = pending.length;
-    rowsBefore += data.length;
-    for (const row of data) {
-      const last = row[row.length - 1] as string;
-      if (last.endsWith("\r")) row[row.length - 1] = last.slice(0, -1);
-    }
-    return data;
+    rowsBefore += rows.length;
+    return rows;
   };
 
   for await (const chunk of text) {
-    parser ??= parserFor(chunk, delimiter, quotes);
+    parser ??= parserFor(chunk, delimiter, quotes, findMatcher);
     pending += chunk;
     // Waiting for twice as much keeps a very long row from costing quadratic time.
     if (pending.length >= 2 * leftOver) yield parse(parser, false);
@@ -44,7 +52,12 @@ export async function* delimitedRows(
   if (parser) yield parse(parser, true);
 }
 
-function parserFor(opening: string, delimiter: string | undefined, quotes: boolean): ChunkParser {
+function parserFor(
+  opening: string,
+  delimiter: string | undefined,
+  quotes: boolean,
+  findMatcher?: FindMatcher,
+): ChunkParser {
   if (JSON_OPENING.test(opening))
     throw new BadFile("it holds JSON, perhaps an error message. If it is JSON Lines, set format: jsonl");
   // LF serves for CRLF too, and so for a file that mixes them.
@@ -52,10 +65,24 @@ function parserFor(opening: string, delimiter: string | undefined, quotes: boole
   const config: Papa.ParseConfig = { newline, fastMode: quotes ? undefined : true };
   const found = delimiter === undefined ? findDelimiter(opening, config) : { delimiter };
   const parser = new Papa.Parser({ ...config, delimiter: found.delimiter });
-  return (written, isLast) => {
+  const parse: ChunkParser = (written, isLast) => {
     const text = found.isSpaced ? withoutSpacing(written, found.delimiter) : written;
-    const result = parser.parse(text, 0, !isLast) as Papa.ParseResult<string[]>;
-    return { ...result, rest: text.slice(result.meta.cursor) };
+    const { data, errors, meta } = parser.parse(text, 0, !isLast) as Papa.ParseResult<string[]>;
+    for (const row of data) {
+      const last = row[row.length - 1] as string;
+      if (last.endsWith("\r")) row[row.length - 1] = last.slice(0, -1);
+    }
+    // A row that the chunk ends in is parsed again with the next one.
+    const error = errors.find(({ row = 0 }) => row < data.length);
+    const fault = error && { row: error.row ?? 0, isUnclosed: error.code === "MissingQuotes" };
+    return { rows: data, fault, rest: text.slice(meta.cursor) };
+  };
+  if (!quotes || found.isSpaced || newline === "\r") return parse;
+  return (text, isLast) => {
+    const matcher = text.length <= LONGEST_PLAIN_CHUNK && findMatcher?.(found.delimiter);
+    return matcher
+      ? parseAllButPlain(text, found.delimiter, matcher, (others) => parse(others, isLast))
+      : parse(text, isLast);
   };
 }
 

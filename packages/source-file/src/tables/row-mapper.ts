@@ -1,9 +1,9 @@
-import type { SourceRecord } from "connector/sdk";
+import type { PlainMatcher, PlainRows, SourceRecord } from "connector/sdk";
 import type { FileSettings } from "../config.js";
 import { BadFile } from "../part.js";
 import { RecordReader } from "../values/record-reader.js";
 import { fieldsOf } from "./header.js";
-import { isBlank, isBlankRow, type Row } from "./row.js";
+import { type DataRow, isBlank, isBlankRow, type Row } from "./row.js";
 
 /** Turns the rows under a header into records, refusing any whose cells may not be under their headings. */
 export class RowMapper {
@@ -13,6 +13,7 @@ export class RowMapper {
   readonly #reader: RecordReader;
   readonly #fewestCells: number;
   #firstRowLength?: number;
+  #plain?: { guards: string; matcher?: PlainMatcher };
 
   constructor(
     private readonly header: Row,
@@ -26,11 +27,16 @@ export class RowMapper {
   }
 
   /** Must be given every row in turn, so that it can number them. */
-  records(rows: Row[]): SourceRecord[] {
+  records(rows: DataRow[]): SourceRecord[] {
     const fields = this.#fields;
     const records: SourceRecord[] = [];
     for (const row of rows) {
       this.rowNumber++;
+      if (!Array.isArray(row)) {
+        this.#firstRowLength ??= fields.length;
+        records.push(row as unknown as SourceRecord);
+        continue;
+      }
       if (isBlankRow(row) || this.#repeatsHeader(row)) continue;
       this.#firstRowLength ??= row.length;
       if (row.length !== fields.length) this.#checkLength(row);
@@ -42,6 +48,21 @@ export class RowMapper {
       records.push(this.#reader.read(record, this.rowNumber));
     }
     return records;
+  }
+
+  /** Matches the lines that `records` would take as they are written. */
+  matcher(plainRows: PlainRows, delimiter: string): PlainMatcher | undefined {
+    const columns = this.#reader.describe();
+    const values = columns.map(({ guard }) => guard);
+    if (this.#plain?.guards !== values.join()) {
+      const heading = String(this.header[0])
+        .replaceAll('"', '""')
+        .replace(/[^\w"]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+      // Neither the header again nor a blank row.
+      const line = String.raw`(?!"?${heading}"?[${delimiter}]|(?:[^\S\n]|["${delimiter}])*\n)`;
+      this.#plain = { guards: values.join(), matcher: plainRows.matcher(columns, delimiter, { line, values }) };
+    }
+    return this.#plain.matcher;
   }
 
   /** As where exports were joined end to end. In a single column it could as well be a value. */

@@ -3,7 +3,7 @@ import type { FileSettings } from "../config.js";
 import { BadFile, type Part } from "../part.js";
 import { Footer } from "./footer.js";
 import { countUnitRows, fieldsOf, findHeader } from "./header.js";
-import { isBlank, isBlankRow, type Row } from "./row.js";
+import { type DataRow, type FindMatcher, isBlank, isBlankRow, type Row } from "./row.js";
 import { RowMapper } from "./row-mapper.js";
 
 const SAMPLED_ROWS = 100;
@@ -11,18 +11,19 @@ const SAMPLED_ROWS = 100;
 /** Rows under a header: CSV, TSV or a sheet. */
 export function tablePart(
   label: string,
-  rows: (signal: AbortSignal) => AsyncIterable<Row[]>,
+  rows: (signal: AbortSignal, findMatcher?: FindMatcher) => AsyncIterable<DataRow[]>,
   settings: FileSettings,
   log: (message: string) => void,
 ): Part {
   const sampleSize = SAMPLED_ROWS + (settings.header_row ?? 0) + (settings.unit_rows ?? 0);
-  const batches = (signal: AbortSignal): AsyncIterable<Row[]> => withFirstOfAtLeast(sampleSize, rows(signal));
+  const batches = (signal: AbortSignal, findMatcher?: FindMatcher): AsyncIterable<DataRow[]> =>
+    withFirstOfAtLeast(sampleSize, rows(signal, findMatcher));
   const headerOf = (first: Row[]): number => findHeader(first.slice(0, sampleSize), settings);
   return {
     label,
     async fieldNames(signal) {
       let first: Row[] = [];
-      for await (first of batches(signal)) break;
+      for await (first of batches(signal) as AsyncIterable<Row[]>) break;
       const index = headerOf(first);
       const table = first.slice(index, sampleSize);
       // A separator at the end of each row makes a column with neither a heading nor a value.
@@ -34,16 +35,18 @@ export function tablePart(
         throw new BadFile("it has only one column, as an error message would. If that is right, declare it in columns");
       return fields;
     },
-    async *records(signal) {
+    async *records(signal, plainRows) {
       const footer = new Footer(settings.footer_rows);
       let mapper: RowMapper | undefined;
-      for await (let batch of batches(signal)) {
+      for await (let batch of batches(signal, (delimiter) => plainRows && mapper?.matcher(plainRows, delimiter))) {
         if (!mapper) {
-          const index = headerOf(batch);
+          // With no mapper there was no matcher.
+          const first = batch as Row[];
+          const index = headerOf(first);
           if (settings.header_row === undefined && !batch.slice(0, index).every(isBlankRow))
             log(`${label}: row ${index + 1} is taken as the header, and what is above it is left out`);
-          const firstData = index + 1 + countUnitRows(batch[index + 1], settings);
-          mapper = new RowMapper(batch[index] as Row, firstData, settings);
+          const firstData = index + 1 + countUnitRows(first[index + 1], settings);
+          mapper = new RowMapper(first[index] as Row, firstData, settings);
           batch = batch.slice(firstData);
         }
         yield mapper.records(footer.release(batch));
@@ -54,10 +57,10 @@ export function tablePart(
 }
 
 /** There is always a first batch, and it is shorter than `size` only if the table is. */
-async function* withFirstOfAtLeast(size: number, batches: AsyncIterable<Row[]>): AsyncGenerator<Row[]> {
-  let first: Row[] | undefined = [];
+async function* withFirstOfAtLeast<Item>(size: number, batches: AsyncIterable<Item[]>): AsyncGenerator<Item[]> {
+  let first: Item[] | undefined = [];
   for await (const batch of batches) {
-    const rows: Row[] = first ? first.concat(batch) : batch;
+    const rows: Item[] = first ? first.concat(batch) : batch;
     first = first && rows.length < size ? rows : undefined;
     if (!first) yield rows;
   }

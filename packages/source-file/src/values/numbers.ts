@@ -24,7 +24,7 @@ function readWith(mark: Mark, unsigned: string): string | undefined {
 }
 
 /** Reads one column's numbers, such as 1,234.50, 1.234,50 and ($20), into plain digits. None passes through a double. */
-export function numberReader(declared: Mark | undefined): (text: string) => string | undefined {
+export function numberReader(declared: Mark | undefined): { read(text: string): string | undefined; guard(): string } {
   const convention = new Convention<Mark>();
   let currency: string | undefined;
 
@@ -40,7 +40,7 @@ export function numberReader(declared: Mark | undefined): (text: string) => stri
     throw new Ambiguous(`could be ${readings["."]} or ${readings[","]}. Set decimal_mark to "." or ","`);
   }
 
-  return (text) => {
+  function read(text: string): string | undefined {
     if (WHOLE.test(text)) return text;
     if (declared !== "," && PLAIN_FRACTION.test(text)) {
       convention.saw(".");
@@ -58,5 +58,14 @@ export function numberReader(declared: Mark | undefined): (text: string) => stri
     const [, bracketed, afterMinus, beforeMinus, positive] = SIGNED.exec(bare) ?? [];
     const digits = readUnsigned((positive ?? bracketed ?? afterMinus ?? beforeMinus ?? "").trim());
     return digits && (positive ? digits : `-${digits}`);
-  };
+  }
+
+  function guard(): string {
+    if (declared === ".") return "";
+    return declared || convention.settled !== "."
+      ? String.raw`(?!-?\d+\.)`
+      : String.raw`(?!-?[1-9]\d{0,2}\.\d{3}(?!\d))`;
+  }
+
+  return { read, guard };
 }

@@ -1,4 +1,4 @@
-import { type ColumnType, parseJson, type SourceRecord } from "connector/sdk";
+import { type ColumnType, type Field, parseJson, type SourceRecord } from "connector/sdk";
 import { requireField } from "../column-names.js";
 import type { FileSettings } from "../config.js";
 import { BadFile } from "../part.js";
@@ -6,8 +6,14 @@ import { Ambiguous } from "./ambiguity.js";
 import { numberReader } from "./numbers.js";
 import { timeReader } from "./times.js";
 
-/** Respells a value as the runner takes it. Undefined leaves it as written, for the runner to flag. */
-type ValueReader = (text: string) => unknown;
+interface ValueReader {
+  /** Respells a value as the runner takes it. Undefined leaves it as written, for the runner to flag. */
+  read(text: string): unknown;
+  /** A lookahead that refuses the plain spellings which `read` would, for now, change, refuse or learn from. */
+  guard?(): string;
+}
+
+const NEVER = "(?!)";
 
 const BOOLEANS = new Map([
   ...["true", "t", "yes", "y", "1"].map((word) => [word, true] as const),
@@ -25,13 +31,18 @@ function readJson(text: string): unknown {
 function readerFor(type: Exclude<ColumnType, "string">, settings: FileSettings): ValueReader {
   switch (type) {
     case "json":
-      return readJson;
+      return { read: readJson };
     case "boolean":
-      return (text) => BOOLEANS.get(text.toLowerCase());
-    case "date":
+      return { read: (text) => BOOLEANS.get(text.toLowerCase()) };
     case "timestamp":
+      return { read: timeReader(settings, true) };
+    case "date":
     case "local_timestamp":
-      return timeReader(settings, type === "timestamp");
+      // Under yyyy-dd-MM, what looks like ISO is another day.
+      return {
+        read: timeReader(settings, false),
+        guard: () => (settings.date_format && settings.date_format !== "yyyy-MM-dd" ? NEVER : ""),
+      };
     default:
       return numberReader(settings.decimal_mark);
   }
@@ -39,21 +50,33 @@ function readerFor(type: Exclude<ColumnType, "string">, settings: FileSettings):
 
 /** Reads the declared columns of one file as people write them. */
 export class RecordReader {
-  readonly #columns: { field: string; read: ValueReader }[] = [];
+  readonly #columns: (ValueReader & { field: string })[] = [];
+  readonly #types = new Map<string, ColumnType>();
   readonly #trims: boolean;
 
   constructor(
-    fields: string[],
+    private readonly fields: string[],
     settings: FileSettings,
     private readonly unit: "row" | "line",
   ) {
     this.#trims = settings.trim;
     for (const [name, type] of Object.entries(settings.columns)) {
       const field = requireField(name, fields);
+      this.#types.set(field, type);
       // A string on a line of JSON is already the JSON value that it should be.
       if (type === "string" || (type === "json" && unit === "line")) continue;
-      this.#columns.push({ field, read: readerFor(type, settings) });
+      this.#columns.push({ field, ...readerFor(type, settings) });
     }
+  }
+
+  /** Each field, with a lookahead that refuses any plain value that `read` needs to see. */
+  describe(): (Field & { guard: string })[] {
+    const guards = new Map(this.#columns.map(({ field, guard }) => [field, guard?.()]));
+    return this.fields.map((name) => ({
+      name,
+      type: this.#types.get(name) ?? "string",
+      guard: this.#trims ? NEVER : (guards.get(name) ?? ""),
+    }));
   }
 
   /** Changes the record in place. */
