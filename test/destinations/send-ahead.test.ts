@@ -29,7 +29,7 @@ onEachDestination("files that are sent ahead", (destination) => {
       const opened = definition.open(config, context);
       const sendAhead = opened.sendAhead.bind(opened);
       const withSession = opened.driver.withSession.bind(opened.driver);
-      opened.traits = { ...opened.traits, fileBytes: 1 };
+      opened.traits = { ...opened.traits, closeFileAfter: { rows: 1, bytes: 1 } };
       opened.sendAhead = (table, files) => sendAhead(table, files).finally(() => seen.sent++);
       opened.driver.withSession = (purpose, work, loads) =>
         withSession(purpose, (session) => work({ ...session, run: (statement) => run(session, statement) }), loads);

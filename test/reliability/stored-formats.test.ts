@@ -1,9 +1,12 @@
+import { hash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import Database from "better-sqlite3";
 import { clear, history, refresh, status, sync } from "connector";
+import fc from "fast-check";
 import { expect, test } from "vitest";
+import { recordHash } from "../../packages/runner/src/rows/record-hash.js";
 import { createJsonProject, day, times } from "../support/json-project.js";
 
 // Each folder holds what a release of that format left behind: 30 days synced, then a Remove stopped after 19.
@@ -60,4 +63,18 @@ test.for([
     });
   }
   expect(bytes().equals(before)).toBe(true);
+});
+
+test("a record's hash is that of its JSON, with keys sorted and null members left out", () => {
+  const json = (value) => {
+    if (typeof value !== "object" || value === null) return JSON.stringify(value);
+    if (Array.isArray(value)) return `[${value.map(json)}]`;
+    const keys = Object.keys(value).filter((key) => value[key] !== null);
+    return `{${keys.sort().map((key) => `${JSON.stringify(key)}:${json(value[key])}`)}}`;
+  };
+  const anyValue = fc.jsonValue({ stringUnit: "binary", maxDepth: 3 });
+  // Few names, so that objects often differ in just one key or in their order.
+  const record = fc.dictionary(fc.constantFrom("a", "b", "10", "9", '"', "\ud800"), anyValue);
+  const check = (value) => recordHash(value) === hash("sha256", json(value)).slice(0, 32);
+  fc.assert(fc.property(record, check), { seed: 1, numRuns: 3000 });
 });

@@ -22,6 +22,8 @@ const typesByName = new Map<string, ColumnType>([
 
 const literal = (text: string): string => `'${text.replaceAll("'", "''")}'`;
 
+// DuckDB takes a full row group over as it is. Fewer rows it copies, and writes to its log first.
+const ROW_GROUP = { rows: 122_880, bytes: 96 * 2 ** 20 };
 const SMALLEST_BUFFER = 4 * 2 ** 20;
 
 export const dialect: Dialect = {
@@ -31,9 +33,8 @@ export const dialect: Dialect = {
     storesNul: true,
     longestName: 255,
     reservedNames: [],
-    // A row group: DuckDB writes a full one straight to the file, and not to its log first.
-    commitAfter: { rows: 122_880, bytes: 96 * 2 ** 20, milliseconds: 60_000 },
-    fileBytes: 8 * 2 ** 20,
+    commitAfter: { ...ROW_GROUP, milliseconds: 60_000 },
+    closeFileAfter: ROW_GROUP,
   },
   types,
   typeOf: (dataType) => typesByName.get(dataType),

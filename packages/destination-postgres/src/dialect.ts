@@ -48,7 +48,7 @@ export function postgresDialect(schema: string): Dialect {
       longestName: LONGEST_NAME,
       reservedNames: ["tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"],
       commitAfter: { rows: 100_000, bytes: 128 * 2 ** 20, milliseconds: 60_000 },
-      fileBytes: 16 * 2 ** 20,
+      closeFileAfter: { rows: 50_000, bytes: 16 * 2 ** 20 },
     },
     types,
     typeOf: (dataType) => typesByName.get(dataType.replace(/(?<=varying)\(\d+\)|(?<=timestamp)\(6\)/, "")),

@@ -160,8 +160,8 @@ export interface DestinationTraits {
   reservedNames: string[];
   /** A checkpoint is committed once this many rows or bytes have gathered, or this many milliseconds have passed. */
   commitAfter: { rows: number; bytes: number; milliseconds: number };
-  /** A spool file is closed at about this size, so that it can be sent ahead while the next is written. */
-  fileBytes: number;
+  /** A spool file is closed once it has this many rows or bytes, so that it can be sent ahead while the next is written. */
+  closeFileAfter: { rows: number; bytes: number };
 }
 
 export interface Destination {

@@ -97,7 +97,7 @@ export class Feed {
   /** Lets the destination get on with a full file, while the read goes on. */
   sendAhead(): void {
     const { destination } = this.job;
-    const files = this.#spool.rotate(destination.traits.fileBytes);
+    const files = this.#spool.rotate(destination.traits.closeFileAfter);
     if (!files) return;
     this.#sending++;
     this.#sentAhead = this.#sentAhead

@@ -20,6 +20,7 @@ export class Spool {
   /** The files before that one. If any row is covered, all of theirs are. */
   #closed: SpoolFile[] = [];
   #closedBytes = 0;
+  #closedRows = 0;
   #covered = noRows();
   #uncovered = noRows();
   #longestRow = 0;
@@ -51,9 +52,10 @@ export class Spool {
   }
 
   /** Closes a file that has reached this size, unless a commit might end inside it. Returns all that are closed. */
-  rotate(bytes: number): SpoolFile[] | undefined {
+  rotate(full: { rows: number; bytes: number }): SpoolFile[] | undefined {
     const [covered, uncovered] = [this.#covered.rows, this.#uncovered.rows];
-    if (this.#file.bytes < bytes || (covered > 0 && uncovered > 0)) return undefined;
+    const isFull = this.#file.bytes >= full.bytes || covered + uncovered - this.#closedRows >= full.rows;
+    if (!isFull || (covered > 0 && uncovered > 0)) return undefined;
     this.#file.mark();
     this.#closeAtMark(covered + uncovered);
     return this.#closed;
@@ -65,7 +67,7 @@ export class Spool {
     if (counts.rows === 0) return { counts: noRows() };
     this.#closeAtMark(counts.rows);
     const load = { files: this.#closed, hasNullKeys: this.#hasNullKeys };
-    [this.#closed, this.#closedBytes, this.#covered] = [[], 0, noRows()];
+    [this.#closed, this.#closedBytes, this.#closedRows, this.#covered] = [[], 0, 0, noRows()];
     if (this.#uncovered.rows === 0) this.#hasNullKeys = false;
     return { load, counts };
   }
@@ -83,9 +85,10 @@ export class Spool {
     const bytes = this.#file.markedBytes;
     const path = this.#file.take();
     if (!path) return;
-    const rows = this.#closed.reduce((left, file) => left - file.rows, rowsBeforeMark);
+    const rows = rowsBeforeMark - this.#closedRows;
     this.#closed = [...this.#closed, { path, rows, longestRow: this.#longestRow, quote: this.quote }];
     this.#closedBytes += bytes;
+    this.#closedRows += rows;
     if (this.#file.bytes === 0) this.#longestRow = 0;
   }
 }
