@@ -18,8 +18,12 @@ export function decimalDigits(text: string): DecimalDigits | undefined {
   return { negative: sign === "-", digits: all.slice(first, end), exponent: Number(power) + whole.length - end };
 }
 
+// No double prints with so many.
+const OVER_17_DIGITS = /^-?[1-9]\d{16,}[1-9]$/;
+
 /** Whether the nearest double prints as the same number. */
 export function fitsDouble(text: string): boolean {
+  if (OVER_17_DIGITS.test(text)) return false;
   const printed = String(Number(text));
   if (printed === text) return true;
   const [exact, nearest] = [decimalDigits(text), decimalDigits(printed)];

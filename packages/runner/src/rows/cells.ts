@@ -1,4 +1,4 @@
-import type { ColumnType, DestinationTraits } from "connector/core";
+import { type ColumnType, type DestinationTraits, ExactNumber } from "connector/core";
 import { type CellWriter, Misfit } from "./misfit.js";
 import { bigIntegerCell, decimalCell, doubleCell, integerCell } from "./number-cells.js";
 import { PLAIN_VALUES } from "./plain-values.js";
@@ -17,7 +17,10 @@ const booleanCell: CellWriter = (value) => {
 /** Spares the writer the values that it need not change. */
 function unlessPlain(type: ColumnType, write: CellWriter): CellWriter {
   const plain = new RegExp(`^(?:${PLAIN_VALUES[type]})$`);
-  return (value) => (typeof value === "string" && plain.test(value) ? value : write(value));
+  return (value) => {
+    const text = value instanceof ExactNumber ? value.text : value;
+    return typeof text === "string" && plain.test(text) ? text : write(value);
+  };
 }
 
 /** Values are typed here and not in SQL, so that every destination takes and refuses the same ones. */
