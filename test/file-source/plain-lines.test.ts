@@ -93,15 +93,25 @@ function counting(counts) {
   return async () => ({ ...fileSource, open });
 }
 
+const COLUMNS = { id: "integer", ...Object.fromEntries(TYPES.map((type) => [`a_${type}`, type])) };
+// It shows the decimal mark.
+const FIRST_ROW = ["first", 1, ...Object.values(VALUES).map(([usual]) => usual[0])];
+const someRows = (seed) => fc.sample(row, { seed, numRuns: 3500, unbiased: true });
+
+/** Mostly a bare number or boolean where the text is one, and sometimes with a key missing, added or moved. */
+function jsonLineOf(cells, index) {
+  const members = cells.map((cell, column) => {
+    const isBare = /^(-?(0|[1-9]\d*)(\.\d+)?(e\d+)?|true|false)$/.test(cell) && (index + column) % 50 > 0;
+    const value = isBare ? cell : cell === "" && index % 7 > 0 ? "null" : JSON.stringify(cell);
+    return `"${HEADER[column]}":${index % 2 ? " " : ""}${value}`;
+  });
+  const changes = { 1: members.toSpliced(index % 11, 1), 2: [...members, '"late":1'], 3: members.toReversed() };
+  return `{${(index > 1000 && changes[index % 40]) || members}}${index % 3 ? "\n" : "\r\n"}`;
+}
+
 onEachDestination("lines that are passed on unparsed", (destination) => {
-  test.for([
-    { delimiter: ",", lineEnd: "\n", quotesAll: false, strategy: "multi_field" },
-    { delimiter: ",", lineEnd: "\r\n", quotesAll: true, strategy: "none" },
-    { delimiter: ";", lineEnd: "\r\n", quotesAll: false, strategy: "none" },
-    { delimiter: "\t", lineEnd: "\n", quotesAll: true, strategy: "multi_field" },
-  ])("give the table that parsing gives: %j", async ({ strategy, ...layout }) => {
-    const columns = { id: "integer", ...Object.fromEntries(TYPES.map((type) => [`a_${type}`, type])) };
-    const file = { path: "data.csv", delimiter: layout.delimiter, columns, timezone: "UTC", header_row: 1 };
+  async function expectSameTable(path, settings, strategy, contents) {
+    const file = { path, columns: COLUMNS, timezone: "UTC", ...settings };
     const deduplication = strategy === "none" ? { strategy } : { unique_columns: ["id"] };
     const stream = { load_strategy: "incremental", deduplication };
     const project = createProject({
@@ -109,19 +119,43 @@ onEachDestination("lines that are passed on unparsed", (destination) => {
       destination: destination.fresh(),
       streams: { plain: stream, parsed: stream },
     });
-    const first = ["first", 1, ...Object.values(VALUES).map(([usual]) => usual[0])];
-    const rows = fc.sample(row, { seed: layout.delimiter.charCodeAt(0), numRuns: 3500, unbiased: true });
-    project.write("data.csv", fileOf([HEADER, first, ...rows], layout));
+    project.write(path, contents);
 
     const counts = { plain: 0, parsed: 0 };
     const { streams } = await sync({ config: project.config, connectors: { source: counting(counts) } });
-    const contents = async (table) =>
-      (await project.rows(`select ${HEADER}, _meta from ${table} where id is not null`)).map(JSON.stringify).sort();
-    expect(await contents("plain")).toEqual(await contents("parsed"));
+    const rowsOf = async (table) =>
+      (await project.rows(`select ${HEADER}, _meta, _extra from ${table}`))
+        .map((cells) => JSON.stringify(cells))
+        .sort();
+    expect(await rowsOf("plain")).toEqual(await rowsOf("parsed"));
     expect(streams[0]).toEqual({ ...streams[1], stream: "plain", table: "plain" });
-    expect([counts.plain > 1000, counts.parsed, streams[0].flagged > 100]).toEqual([true, 0, true]);
+    expect([counts.plain > 150, counts.parsed, streams[0].flagged > 100]).toEqual([true, 0, true]);
+  }
+
+  test.for([
+    { delimiter: ",", lineEnd: "\n", quotesAll: false, strategy: "multi_field" },
+    { delimiter: ",", lineEnd: "\r\n", quotesAll: true, strategy: "none" },
+    { delimiter: ";", lineEnd: "\r\n", quotesAll: false, strategy: "none" },
+    { delimiter: "\t", lineEnd: "\n", quotesAll: true, strategy: "multi_field" },
+  ])("give the table that parsing gives: %j", ({ strategy, ...layout }) => {
+    const contents = fileOf([HEADER, FIRST_ROW, ...someRows(layout.delimiter.charCodeAt(0))], layout);
+    return expectSameTable("data.csv", { delimiter: layout.delimiter, header_row: 1 }, strategy, contents);
+  });
+
+  test.for(["multi_field", "none"])("give the table that parsing gives: JSON Lines, %s", (strategy) => {
+    const contents = [FIRST_ROW, ...someRows(strategy.length)].map(jsonLineOf).join("");
+    return expectSameTable("data.jsonl", { decimal_mark: "." }, strategy, contents);
   });
 });
+
+test.for(['{"id":1,}', '{"id":01}', '{"id":1"x":2}', '{"id":1}{"id":2}', '{"id":1,"x":"a\tb"}', '{"id":1,"x":True}'])(
+  "the line %s is refused, though it is nearly plain",
+  async (line) => {
+    const project = salesProject({ path: "sales.jsonl" });
+    project.write("sales.jsonl", `${'{"id":1,"x":"a"}\n'.repeat(20_000)}${line}\n`);
+    expect(await project.failure()).toMatch(/line 20001 is not a whole JSON object/);
+  },
+);
 
 const manyLines = (cell) => times(20_000, (id) => `${id},${cell}\n`).join("");
 

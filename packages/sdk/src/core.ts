@@ -6,6 +6,7 @@ export * from "./errors.js";
 export * from "./fields.js";
 export type { RequestBudget } from "./http/rate-limiter.js";
 export * from "./json.js";
+export * from "./plain-rows.js";
 export * from "./secrets.js";
 export * from "./source.js";
 export * from "./table-names.js";

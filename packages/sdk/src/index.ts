@@ -10,6 +10,7 @@ export { HttpError } from "./http/http-error.js";
 export { clientCredentials, refreshToken } from "./http/oauth.js";
 export type { Interceptor } from "./http/transport.js";
 export { ExactNumber, type Json, parseJson, stringifyJson } from "./json.js";
+export { literalPattern, type PlainMatcher, PlainRow, type PlainRows } from "./plain-rows.js";
 export {
   cursorPages,
   keysetPages,
@@ -21,15 +22,12 @@ export {
 } from "./rest/paginators.js";
 export { type RestApi, rest } from "./rest/rest.js";
 export { hideSecret, secret } from "./secrets.js";
-export {
-  type PlainMatcher,
-  PlainRow,
-  type PlainRows,
-  type SourceContext,
-  type SourceDefinition,
-  type SourceRecord,
-  type StreamInfo,
-  type StreamRequest,
+export type {
+  SourceContext,
+  SourceDefinition,
+  SourceRecord,
+  StreamInfo,
+  StreamRequest,
 } from "./source.js";
 export { examineSource, type SourceReport, type SourceTestOptions, testSource } from "./testing/source-test.js";
 export { duration, instant } from "./time.js";

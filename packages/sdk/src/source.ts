@@ -3,6 +3,7 @@ import type { Field } from "./fields.js";
 import type { RequestBudget } from "./http/rate-limiter.js";
 import type { Interceptor } from "./http/transport.js";
 import type { Json } from "./json.js";
+import type { PlainRows } from "./plain-rows.js";
 
 export type SourceRecord = Record<string, unknown>;
 
@@ -33,26 +34,6 @@ export interface StreamInfo {
 /** The default overlap and the default buffer, in milliseconds. */
 export const HALF_HOUR = 30 * 60_000;
 
-/** A record that is still a line of CSV, since typing its values would change none of them. Only `PlainRows` makes one. */
-export class PlainRow {
-  constructor(readonly csv: string) {}
-}
-
-/** Lets a source of CSV pass lines on unparsed, which takes a fifth of the time. */
-export interface PlainRows {
-  /**
-   * Undefined unless lines with these fields can be plain. `guards` holds a lookahead for the start of the line, and
-   * one for the start of each value, with which the source refuses what it would read differently.
-   */
-  matcher(fields: Field[], delimiter: string, guards: { line: string; values: string[] }): PlainMatcher | undefined;
-}
-
-export interface PlainMatcher {
-  /** Where the line that starts there ends, if it is plain and whole. */
-  endOf(text: string, start: number): number | undefined;
-  rowOf(text: string, start: number, end: number): PlainRow;
-}
-
 export interface StreamRequest {
   stream: string;
   /** The last committed checkpoint, or null to start from the beginning. */
@@ -71,7 +52,7 @@ export interface StreamRequest {
   readBuffer?: boolean;
   /** Read history instead of what is new: only inside `range`, and only what the state `coveredBy` had covered. */
   reread?: { range?: TimeRange; coveredBy?: Json };
-  /** Given if nothing needs the records' values. An empty cell, quoted or not, is null. */
+  /** Given if nothing needs to see the records' values. */
   plainRows?: PlainRows;
 }
 

@@ -42,7 +42,7 @@ export class FileStream implements Stream {
   }
 
   read({ plainRows }: StreamRequest, signal: AbortSignal): AsyncGenerator<Page> {
-    return this.#pages(signal, plainRows);
+    return this.#pages(signal, this.settings.file_column ? undefined : plainRows);
   }
 
   async check(): Promise<void> {

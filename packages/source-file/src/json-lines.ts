@@ -1,4 +1,4 @@
-import { parseJson, type SourceRecord } from "connector/sdk";
+import { type PlainRow, parseJson, type SourceRecord } from "connector/sdk";
 import { LONGEST_ROW } from "./bytes/text.js";
 import { findField, requireField } from "./column-names.js";
 import type { FileSettings } from "./config.js";
@@ -34,20 +34,34 @@ export function jsonLinesPart(
   return {
     label,
     fieldNames,
-    async *records(signal) {
+    async *records(signal, plainRows) {
       // Only a declared column needs the keys' spelling to be known beforehand.
       const fields = declared.length > 0 ? await fieldNames(signal) : [];
-      yield* objectsOf(text(signal), new RecordReader(fields, settings, "line"));
+      const reader = new RecordReader(fields, settings, "line");
+      yield* objectsOf(
+        text(signal),
+        reader,
+        plainRows?.json((field) => reader.guard(field)),
+      );
     },
   };
 }
 
-async function* objectsOf(text: AsyncIterable<string>, reader?: RecordReader): AsyncGenerator<SourceRecord[]> {
+async function* objectsOf(
+  text: AsyncIterable<string>,
+  reader?: RecordReader,
+  asPlain?: (line: string) => PlainRow | undefined,
+): AsyncGenerator<SourceRecord[]> {
   let lineNumber = 0;
   const parse = (lines: string[], advice: string): SourceRecord[] => {
     const records: SourceRecord[] = [];
     for (const line of lines) {
       lineNumber++;
+      const plain = asPlain?.(line);
+      if (plain) {
+        records.push(plain);
+        continue;
+      }
       const record = objectIn(line);
       if (record) records.push(reader ? reader.read(record, lineNumber) : record);
       else if (line.trim()) throw new BadFile(`line ${lineNumber} is not a whole JSON object. ${advice}`);

@@ -2,7 +2,7 @@ import type { Batch, Checkpoint, Load, StreamRequest, TimeRange } from "connecto
 import { mergesByHash } from "../plan.js";
 import { archiveLines } from "../rows/archive-lines.js";
 import { CheckpointFile } from "../rows/checkpoint-file.js";
-import { mayBePlain, plainRows } from "../rows/plain-rows.js";
+import { plainRows } from "../rows/plain/plain-rows.js";
 import { type RowCounts, RowEncoder } from "../rows/row-encoder.js";
 import { Spool } from "../rows/spool.js";
 import type { Job } from "./job.js";
@@ -43,10 +43,10 @@ export class Feed {
     const key = plan.write === "append" ? [] : plan.key;
     const hashesRecords = mergesByHash(plan) || plan.write === "historical";
     const shape = { fields, key, hashesRecords, cursorField, deleteMarker };
-    const takesPlainRows = mayBePlain(shape) && !plan.protect && !job.archive;
+    const plain = plan.protect || job.archive ? undefined : plainRows(shape);
     const { storesNul, quote: ownQuote } = job.destination.traits;
-    const quote = takesPlainRows ? '"' : ownQuote;
-    this.request = takesPlainRows ? { ...route.request, plainRows: plainRows(shape) } : route.request;
+    const quote = plain ? '"' : ownQuote;
+    this.request = { ...route.request, plainRows: plain };
     this.#encoder = new RowEncoder(shape, { quote, storesNul });
     this.#spool = new Spool(workspace.directory, quote);
     this.#raw = job.archive && new CheckpointFile(workspace.directory, ".raw");

@@ -1,7 +1,7 @@
 import { type ColumnType, type DestinationTraits, ExactNumber } from "connector/core";
 import { type CellWriter, Misfit } from "./misfit.js";
 import { bigIntegerCell, decimalCell, doubleCell, integerCell } from "./number-cells.js";
-import { PLAIN_VALUES } from "./plain-values.js";
+import { PLAIN_VALUES } from "./plain/values.js";
 import { textCells } from "./text-cells.js";
 import { dateCell, localTimestampCell, timestampCell } from "./time-cells.js";
 

@@ -1,4 +1,4 @@
-import type { PlainMatcher, PlainRows, SourceRecord } from "connector/sdk";
+import { literalPattern, type PlainMatcher, type PlainRows, type SourceRecord } from "connector/sdk";
 import type { FileSettings } from "../config.js";
 import { BadFile } from "../part.js";
 import { RecordReader } from "../values/record-reader.js";
@@ -34,7 +34,7 @@ export class RowMapper {
       this.rowNumber++;
       if (!Array.isArray(row)) {
         this.#firstRowLength ??= fields.length;
-        records.push(row as unknown as SourceRecord);
+        records.push(row);
         continue;
       }
       if (isBlankRow(row) || this.#repeatsHeader(row)) continue;
@@ -52,15 +52,12 @@ export class RowMapper {
 
   /** Matches the lines that `records` would take as they are written. */
   matcher(plainRows: PlainRows, delimiter: string): PlainMatcher | undefined {
-    const columns = this.#reader.describe();
-    const values = columns.map(({ guard }) => guard);
-    if (this.#plain?.guards !== values.join()) {
-      const heading = String(this.header[0])
-        .replaceAll('"', '""')
-        .replace(/[^\w"]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
-      // Neither the header again nor a blank row.
-      const line = String.raw`(?!"?${heading}"?[${delimiter}]|(?:[^\S\n]|["${delimiter}])*\n)`;
-      this.#plain = { guards: values.join(), matcher: plainRows.matcher(columns, delimiter, { line, values }) };
+    const { guards } = this.#reader;
+    if (this.#plain?.guards !== guards) {
+      const heading = literalPattern(String(this.header[0]).replaceAll('"', '""'));
+      const isData = String.raw`(?!"?${heading}"?[${delimiter}]|(?:[^\S\n]|["${delimiter}])*\n)`;
+      const matcher = plainRows.delimited(this.#fields, delimiter, (field) => this.#reader.guard(field), isData);
+      this.#plain = { guards, matcher };
     }
     return this.#plain.matcher;
   }

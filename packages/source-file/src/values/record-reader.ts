@@ -55,7 +55,7 @@ export class RecordReader {
   readonly #trims: boolean;
 
   constructor(
-    private readonly fields: string[],
+    fields: string[],
     settings: FileSettings,
     private readonly unit: "row" | "line",
   ) {
@@ -69,14 +69,15 @@ export class RecordReader {
     }
   }
 
-  /** Each field, with a lookahead that refuses any plain value that `read` needs to see. */
-  describe(): (Field & { guard: string })[] {
-    const guards = new Map(this.#columns.map(({ field, guard }) => [field, guard?.()]));
-    return this.fields.map((name) => ({
-      name,
-      type: this.#types.get(name) ?? "string",
-      guard: this.#trims ? NEVER : (guards.get(name) ?? ""),
-    }));
+  /** Changes whenever what `guard` gives does. */
+  get guards(): string {
+    return this.#columns.map(({ guard }) => guard?.()).join();
+  }
+
+  /** A lookahead that refuses any plain value of the field that `read` needs to see. */
+  guard({ name, type }: Field): string {
+    if (this.#trims || type !== (this.#types.get(name) ?? "string")) return NEVER;
+    return this.#columns.find(({ field }) => field === name)?.guard?.() ?? "";
   }
 
   /** Changes the record in place. */

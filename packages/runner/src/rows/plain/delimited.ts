@@ -1,0 +1,50 @@
+import { type Guard, type PlainMatcher, PlainRow } from "connector/core";
+import { LONGEST_LINE, linePatterns, type PlainField } from "./line-patterns.js";
+import { PLAIN_VALUES } from "./values.js";
+
+const DELIMITERS = [",", ";", "\t", "|"];
+const CR = 13;
+
+function cellPattern({ type, isNeeded }: PlainField, delimiter: string, guard: string): string {
+  // A loader would drop a byte order mark from the start of its file, and take a comma for the end of the cell.
+  const [bare, quoted] =
+    type === "string"
+      ? [String.raw`(?!\ufeff)[^"\0\r\n,${delimiter}]+`, String.raw`(?!"[^"])[^"\0]*(?:""[^"\0]*)*(?<!\r)`]
+      : [`(?:${PLAIN_VALUES[type]})`, `(?:${PLAIN_VALUES[type]})`];
+  return `(?:${guard}${bare}|"${guard}${quoted}"${isNeeded ? "" : '|""|'})`;
+}
+
+/** A line as the spool has it: with commas, and with nothing in an empty cell. */
+function respeller(delimiter: string): (line: string) => string {
+  const separator = new RegExp(`[${delimiter}]|"[^"]*(?:""[^"]*)*"`, "g");
+  const respell = (found: string): string => (found === delimiter ? "," : found === '""' ? "" : found);
+  if (delimiter === ",") return (line) => (line.includes('""') ? line.replace(separator, respell) : line);
+  return (line) => (line.includes('"') ? line.replace(separator, respell) : line.replaceAll(delimiter, ","));
+}
+
+export function delimitedMatcher(
+  fields: PlainField[],
+  delimiter: string,
+  guard: Guard,
+  lineGuard: string,
+): PlainMatcher | undefined {
+  if (!DELIMITERS.includes(delimiter)) return undefined;
+  const cells = fields.map(
+    (field, index) => cellPattern(field, delimiter, guard(field)) + (index < fields.length - 1 ? `[${delimiter}]` : ""),
+  );
+  const patterns = linePatterns(lineGuard, cells, String.raw`\r?\n`);
+  const respell = respeller(delimiter);
+  return {
+    endOf(text, start) {
+      let end = start;
+      for (const pattern of patterns) {
+        pattern.lastIndex = end;
+        if (!pattern.test(text)) return undefined;
+        end = pattern.lastIndex;
+      }
+      return end - start <= LONGEST_LINE ? end : undefined;
+    },
+    rowOf: (text, start, end) =>
+      new PlainRow(respell(text.slice(start, end - (text.charCodeAt(end - 2) === CR ? 2 : 1)))),
+  };
+}

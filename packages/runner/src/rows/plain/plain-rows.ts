@@ -1,0 +1,19 @@
+import type { PlainRows } from "connector/core";
+import type { RowShape } from "../row-encoder.js";
+import { delimitedMatcher } from "./delimited.js";
+import { jsonMatcher } from "./json.js";
+
+/** Undefined unless rows of this shape can be written without a look at their values. Their quote is `"`. */
+export function plainRows({ fields, key, cursorField, hashesRecords, deleteMarker }: RowShape): PlainRows | undefined {
+  if (hashesRecords || deleteMarker !== undefined || fields.length === 0 || fields.some(({ type }) => type === "json"))
+    return undefined;
+  // The encoder counts and marks the rows that lack a key or a cursor.
+  const plain = fields.map((field) => ({ ...field, isNeeded: key.includes(field.name) || field.name === cursorField }));
+  return {
+    delimited(columns, delimiter, guard, lineGuard) {
+      const isSame = columns.length === fields.length && fields.every(({ name }, index) => name === columns[index]);
+      return isSame ? delimitedMatcher(plain, delimiter, guard, lineGuard) : undefined;
+    },
+    json: (guard) => jsonMatcher(plain, guard),
+  };
+}
