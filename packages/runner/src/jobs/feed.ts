@@ -44,11 +44,11 @@ export class Feed {
     const hashesRecords = mergesByHash(plan) || plan.write === "historical";
     const shape = { fields, key, hashesRecords, cursorField, deleteMarker };
     const plain = plan.protect || job.archive ? undefined : plainRows(shape);
-    const { storesNul, quote: ownQuote } = job.destination.traits;
+    const { storesNul, quote: ownQuote, closeFileAfter } = job.destination.traits;
     const quote = plain ? '"' : ownQuote;
     this.request = { ...route.request, plainRows: plain };
     this.#encoder = new RowEncoder(shape, { quote, storesNul });
-    this.#spool = new Spool(workspace.directory, quote);
+    this.#spool = new Spool(workspace.directory, quote, closeFileAfter);
     this.#raw = job.archive && new CheckpointFile(workspace.directory, ".raw");
     this.#rowsRead = rows;
   }
@@ -72,9 +72,10 @@ export class Feed {
       const dayField = strategy === "historical" ? cursorField : undefined;
       // A source may yield a whole file at once, and a string has a size limit.
       for (let start = 0; start < allowed.length; ) {
-        const encoded = this.#encoder.encode(allowed.slice(start, start + ROWS_AT_ONCE), (index) =>
-          timeOf(start + index),
-        );
+        if (start > 0) this.sendAhead();
+        const { room } = this.#spool;
+        const end = start + (room > 0 ? Math.min(room, ROWS_AT_ONCE) : ROWS_AT_ONCE);
+        const encoded = this.#encoder.encode(allowed.slice(start, end), (index) => timeOf(start + index));
         this.#spool.append(encoded);
         this.#raw?.append(archiveLines(allowed.slice(start, start + encoded.rows), dayField, this.job.startedAt));
         start += encoded.rows;
@@ -97,7 +98,7 @@ export class Feed {
   /** Lets the destination get on with a full file, while the read goes on. */
   sendAhead(): void {
     const { destination } = this.job;
-    const files = this.#spool.rotate(destination.traits.closeFileAfter);
+    const files = this.#spool.rotate();
     if (!files) return;
     this.#sending++;
     this.#sentAhead = this.#sentAhead

@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import type { Load, SpoolFile } from "connector/core";
+import type { DestinationTraits, Load, SpoolFile } from "connector/core";
 import { CheckpointFile, MOST_BYTES_PER_UNIT } from "./checkpoint-file.js";
 import type { EncodedRows, RowCounts } from "./row-encoder.js";
 
@@ -29,6 +29,7 @@ export class Spool {
   constructor(
     directory: string,
     private readonly quote: SpoolFile["quote"],
+    private readonly full: DestinationTraits["closeFileAfter"],
   ) {
     this.#file = new CheckpointFile(directory, ".csv");
   }
@@ -36,6 +37,11 @@ export class Spool {
   get ready(): { rows: number; bytes: number } {
     const { rows } = this.#covered;
     return { rows, bytes: rows > 0 ? this.#closedBytes + this.#file.markedBytes : 0 };
+  }
+
+  /** How many more rows fill the open file. */
+  get room(): number {
+    return this.full.rows - (this.#covered.rows + this.#uncovered.rows - this.#closedRows);
   }
 
   append(rows: EncodedRows): void {
@@ -51,10 +57,10 @@ export class Spool {
     this.#uncovered = noRows();
   }
 
-  /** Closes a file that has reached this size, unless a commit might end inside it. Returns all that are closed. */
-  rotate(full: { rows: number; bytes: number }): SpoolFile[] | undefined {
+  /** Closes a full file, unless a commit might end inside it. Returns all that are closed. */
+  rotate(): SpoolFile[] | undefined {
     const [covered, uncovered] = [this.#covered.rows, this.#uncovered.rows];
-    const isFull = this.#file.bytes >= full.bytes || covered + uncovered - this.#closedRows >= full.rows;
+    const isFull = this.#file.bytes >= this.full.bytes || this.room <= 0;
     if (!isFull || (covered > 0 && uncovered > 0)) return undefined;
     this.#file.mark();
     this.#closeAtMark(covered + uncovered);
