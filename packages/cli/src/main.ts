@@ -15,6 +15,8 @@ import { addStateCommands } from "./commands/state.js";
 
 // Optimising undici's WebAssembly, which only parses headers, takes 30 MB and holds up the exit.
 setFlagsFromString("--liftoff-only");
+// V8 would let the heap grow fourfold between collections, so that a long run took more memory than a short one.
+setFlagsFromString("--heap-growing-percent=40");
 
 const { version } = createRequire(import.meta.url)("connector/package.json") as { version: string };
 

@@ -44,6 +44,7 @@ export const dialect: Dialect = {
   placeholder: (position) => `$${position}`,
   catalog:
     "SELECT * FROM duckdb_columns() WHERE database_name = current_database() AND schema_name = 'main' AND NOT internal",
+  rowId: "rowid",
   upsert: "delete-insert",
   insertOverwrite: false,
   staging: "per-commit",

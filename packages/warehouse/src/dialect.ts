@@ -27,6 +27,8 @@ export interface Dialect {
   catalog: string;
   /** Where IS NOT DISTINCT FROM can use neither a hash join nor an index: an equivalent that can, for whole keys. */
   sameKey?(left: string[], right: string[]): string;
+  /** A hidden column that finds a row again within a transaction, more cheaply than its key does. */
+  rowId?: string;
   /** `merge` is one MERGE statement. `delete-insert` is several simpler ones. */
   upsert: "merge" | "delete-insert";
   /** Whether INSERT OVERWRITE exists, and is part of the transaction. */

@@ -55,7 +55,12 @@ function asDeleteAndInsert(sql: TableSql, into: string, stamp: Stamp, hasNullKey
     // Postgres knows this for an anti-join. From a test of the rank it would expect few rows, and nest loops.
     "_work_repeat IS NULL",
   );
-  const sameRow = sql.sameIdentity("t", "m", hasNullKeys);
+  const { rowId } = sql.dialect;
+  // A real column of that name hides it.
+  const [address, sameRow] =
+    rowId && !written.has(rowId) && !carried.includes(rowId)
+      ? [`t.${rowId} AS _work_row`, `t.${rowId} = m._work_row`]
+      : [sql.list(sql.identity, "s"), sql.sameIdentity("t", "m", hasNullKeys)];
   const values = {
     ...sql.inheritOrigin(sql.stagedValues(stamp), "m", "m._seq IS NOT NULL"),
     ...Object.fromEntries(carried.map((column) => [column, `m.${sql.name(column)}`])),
@@ -67,7 +72,7 @@ function asDeleteAndInsert(sql: TableSql, into: string, stamp: Stamp, hasNullKey
     ),
     ...sql.temporaryTable(
       matches,
-      `SELECT s._seq, ${sql.list(sql.identity, "s")}, ${sql.list([...ORIGIN, ...carried], "t")}, ` +
+      `SELECT s._seq, ${address}, ${sql.list([...ORIGIN, ...carried], "t")}, ` +
         `${sql.storedWins(STORED_IS_LATER)} AS _work_stored_wins ` +
         `FROM ${staged} s JOIN ${table} t ON ${sql.sameIdentity("t", "s", hasNullKeys)}`,
     ),

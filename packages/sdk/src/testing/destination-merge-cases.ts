@@ -2,6 +2,27 @@ import { randomBytes } from "node:crypto";
 import { type Cases, merging } from "./destination-trial.js";
 
 export const mergeCases: Cases = {
+  async "a field named like a hidden column does not decide which rows are replaced"(trial) {
+    const items = trial.stream(
+      "items",
+      merging({ rowid: "integer" }, [
+        { id: 1, rowid: 0 },
+        { id: 2, rowid: 0 },
+      ]),
+    );
+    await trial.run("sync");
+    items.records.push({ id: 2, rowid: 5 });
+    await trial.run("sync");
+    await trial.expectRows(
+      "items",
+      ["id", "rowid"],
+      [
+        [1, 0],
+        [2, 5],
+      ],
+    );
+  },
+
   async "the newest cursor wins a composite key, within and across syncs; then the later record"(trial) {
     const record = (id: number, region: string | null, version: number, note: string) => ({
       id,
