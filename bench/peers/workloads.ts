@@ -23,7 +23,7 @@ const api: Workload["withInput"] = (work) =>
 
 const file = (format: SalesFormat, warehouse: Warehouse): Workload => ({
   warehouse,
-  musts: TWICE_TUNED_DLT,
+  musts: { ...TWICE_TUNED_DLT, ingestr: null },
   withInput: (work) =>
     withSales(format, RECORDS, (input, connection) =>
       work({ title: `${COUNT} rows of ${format}`, connection, input, table: SALES, rows: distinctSales(RECORDS) }),

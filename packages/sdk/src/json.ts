@@ -78,7 +78,7 @@ function revive(value: unknown): unknown {
 
 // A double keeps any 15 digits, so only a longer number, or one with a huge exponent, can round.
 const SHORTEST_ROUNDED = 16;
-const HUGE_EXPONENT = /[eE][+-]?\d\d\d+(?![\w"-])/g;
+const HUGE_EXPONENT = /\d[eE][+-]?\d\d\d+(?![\w"-])/g;
 const BEFORE_VALUE = ":,[ \t\r\n";
 const AFTER_VALUE = ",]} \t\r\n";
 
