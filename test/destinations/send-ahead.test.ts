@@ -1,8 +1,11 @@
+import { once } from "node:events";
 import { readdirSync } from "node:fs";
+import { connect, createServer } from "node:net";
 import { join } from "node:path";
+import { pipeline } from "node:stream";
 import { sync } from "connector";
 import { ConnectorError, defineSource } from "connector/sdk";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { connectors } from "../../packages/cli/src/registry.js";
 import { onEachDestination } from "../support/destinations.js";
@@ -10,8 +13,27 @@ import { createProject } from "../support/project.js";
 
 const page = (...ids) => ({ records: ids.map((id) => ({ id })) });
 
+/** A proxy that announces a process id of its own, as a pooler does. */
+async function withMadeUpProcessId(url) {
+  const address = new URL(url);
+  const port = Number(address.port);
+  const proxy = createServer((client) => {
+    const server = connect(port, "127.0.0.1");
+    pipeline(client, server, () => client.destroy());
+    server.on("data", (bytes) => {
+      const backendKeyData = bytes.indexOf("K\0\0\0\x0c");
+      if (backendKeyData >= 0) bytes.writeInt32BE(1, backendKeyData + 5);
+      client.write(bytes);
+    });
+  }).listen(0, "127.0.0.1");
+  await once(proxy, "listening");
+  onTestFinished(() => void proxy.close());
+  address.port = proxy.address().port;
+  return address.href;
+}
+
 onEachDestination("files that are sent ahead", (destination) => {
-  /** Every page fills a file. `read` is given the state, and a function that waits until that file has been sent. */
+  /** Every row fills a file. `read` is given the state, and a function that waits until so many have been sent. */
   function setUp(read, connection = {}) {
     const project = createProject({
       source: { type: "pages" },
@@ -64,7 +86,7 @@ onEachDestination("files that are sent ahead", (destination) => {
       yield page(5);
     });
     await load();
-    expect([await ids(), seen.sent, seen.copied]).toEqual([[1, 2, 3, 4, 5], 4, 4]);
+    expect([await ids(), seen.sent, seen.copied]).toEqual([[1, 2, 3, 4, 5], 5, 5]);
     expect(readdirSync(join(project.directory, "state/spool"))).toEqual([]);
   });
 
@@ -107,6 +129,25 @@ onEachDestination("files that are sent ahead", (destination) => {
     expect((await load()).streams).toMatchObject([{ attempts: 1, rows: 3 }]);
     expect(await ids()).toEqual([1, 2, 3]);
   });
+
+  if (destination.name === "postgres") {
+    test("wait for the commit where a pooler may change the server process", async () => {
+      const target = destination.fresh();
+      target.config.url = await withMadeUpProcessId(target.config.url);
+      let copiedEarly = -1;
+      const { seen, load, ids } = setUp(
+        async function* (_state, sent) {
+          yield page(1);
+          await sent(1);
+          copiedEarly = seen.copied;
+          yield page(2);
+        },
+        { destination: target },
+      );
+      await load();
+      expect([await ids(), copiedEarly]).toEqual([[1, 2], 0]);
+    });
+  }
 
   if (destination.name === "duckdb") {
     test("are loaded again if the file was released meanwhile", async () => {

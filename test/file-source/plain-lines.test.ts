@@ -19,6 +19,8 @@ const VALUES = {
       'say "hi"',
       '"',
       " padded ",
+      " ",
+      "#1",
       "it's",
       "\\N",
       "\\.",

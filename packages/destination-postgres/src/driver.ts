@@ -12,44 +12,27 @@ import {
 import pg from "pg";
 import { from as copyFrom } from "pg-copy-streams";
 import { checkAccess } from "./check.js";
+import { configure } from "./configure.js";
 import { classify, PostgresError } from "./errors.js";
+import { Reservations } from "./reservations.js";
 import { exactTypes } from "./results.js";
 
-const SETTINGS = {
-  // A blocked compare-and-swap must see what it waited for, whatever the server's default is.
-  default_transaction_isolation: "read committed",
-  TimeZone: "UTC",
-  DateStyle: "ISO, YMD",
-  extra_float_digits: "3",
-  // A machine that vanishes in mid-commit would otherwise keep its locks for hours.
-  idle_in_transaction_session_timeout: "5min",
-  // Each statement runs once, so compiling it or studying its tables closely costs more than it saves.
-  jit: "off",
-  default_statistics_target: "10",
-  work_mem: "64MB",
-  // Enough for the staging table of a usual commit.
-  temp_buffers: "64MB",
-};
 const CONNECT_TIMEOUT = 30_000;
 const KEEP_ALIVE_AFTER = 60_000;
-// Any longer, and a firewall might have dropped the connection that a commit is about to use.
-const LONGEST_RESERVATION = 30_000;
 // Streams' own concurrency is the real limit. Waiting for a place would count against the timeout for connecting.
 const MOST_CONNECTIONS = 100;
 
 export class PostgresDriver implements Driver {
   readonly #pool: pg.Pool;
-  readonly #settings: Record<string, string>;
-  readonly #configured = new WeakSet<pg.PoolClient>();
-  /** Connections kept out of the pool, by the load that they have begun to stage. */
-  readonly #reserved = new Map<string, { client: pg.PoolClient; expiry: NodeJS.Timeout }>();
+  /** For each connection that is configured, whether it is direct. */
+  readonly #isDirect = new WeakMap<pg.PoolClient, boolean>();
+  readonly #reservations = new Reservations();
 
   constructor(
     url: string,
     private readonly schema: string,
-    lockTimeout: number,
+    private readonly lockTimeout: number,
   ) {
-    this.#settings = { ...SETTINGS, lock_timeout: `${Math.max(1, Math.round(lockTimeout))}` };
     this.#pool = new pg.Pool({
       connectionString: url,
       fallback_application_name: "connector",
@@ -68,11 +51,12 @@ export class PostgresDriver implements Driver {
     work: (session: Session) => Promise<Result>,
     loads: string[] = [],
   ): Promise<Result> {
-    return this.#withClient(
-      (client) => work({ connection: client, run: (statement) => run(client, statement).catch(rethrow) }),
-      this.#claim(loads.find((load) => this.#reserved.has(load))),
-      purpose === "stage" ? loads[0] : undefined,
-    );
+    const sessionOf = (client: pg.PoolClient): Session => ({
+      // A pooler may give the next transaction to another process, with another run's temporary tables.
+      connection: this.#isDirect.get(client) ? client : undefined,
+      run: (statement) => run(client, statement).catch(rethrow),
+    });
+    return this.#withClient((client) => work(sessionOf(client)), loads, purpose === "stage" ? loads[0] : undefined);
   }
 
   isMissingTable(error: unknown): boolean {
@@ -100,40 +84,25 @@ export class PostgresDriver implements Driver {
   }
 
   close(): Promise<void> {
-    for (const load of this.#reserved.keys()) this.#claim(load)?.release(true);
+    this.#reservations.endAll();
     return this.#pool.end();
-  }
-
-  #reserve(client: pg.PoolClient, load: string): void {
-    const expiry = setTimeout(() => this.#claim(load)?.release(true), LONGEST_RESERVATION);
-    this.#reserved.set(load, { client, expiry });
-  }
-
-  #claim(load = ""): pg.PoolClient | undefined {
-    const reserved = this.#reserved.get(load);
-    this.#reserved.delete(load);
-    clearTimeout(reserved?.expiry);
-    return reserved?.client;
   }
 
   async #withClient<Result>(
     work: (client: pg.PoolClient) => Promise<Result>,
-    claimed?: pg.PoolClient,
+    loads: string[] = [],
     reserveFor?: string,
   ): Promise<Result> {
-    const client = claimed ?? (await this.#pool.connect().catch(rethrow));
+    const client = this.#reservations.claim(loads) ?? (await this.#pool.connect().catch(rethrow));
     let failed = true;
     try {
-      if (!this.#configured.has(client)) {
-        const sql = "SELECT set_config(key, value, false) FROM json_each_text($1)";
-        await client.query(sql, [JSON.stringify(this.#settings)]).catch(rethrow);
-        this.#configured.add(client);
-      }
+      if (!this.#isDirect.has(client))
+        this.#isDirect.set(client, await configure(client, this.lockTimeout).catch(rethrow));
       const result = await work(client);
       failed = false;
       return result;
     } finally {
-      if (reserveFor && !failed) this.#reserve(client, reserveFor);
+      if (reserveFor && !failed && this.#isDirect.get(client)) this.#reservations.keep(client, reserveFor);
       else client.release(failed);
     }
   }

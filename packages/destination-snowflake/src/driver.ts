@@ -45,7 +45,7 @@ export class SnowflakeDriver implements Driver {
         if (sql === "COMMIT") for (const each of copied) this.#uploads.loaded(each);
         return { rows: result.rows, affected: affectedRows(result) };
       };
-      return work({ connection: this.#channel, run });
+      return work({ run });
     });
   }
 

@@ -64,8 +64,8 @@ export interface Outcome {
 }
 
 export interface Session {
-  /** The same object for as long as its temporary tables last. */
-  connection: object;
+  /** Set if temporary tables outlast a transaction: the same object for as long as they do. */
+  connection?: object;
   run(statement: Statement): Promise<Outcome>;
 }
 

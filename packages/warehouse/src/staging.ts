@@ -1,4 +1,4 @@
-import type { Load, SpoolFile } from "connector/core";
+import { ConnectorError, type Load, type SpoolFile } from "connector/core";
 import type { Session, Statement } from "./dialect.js";
 import { mergeStatements } from "./merge.js";
 import type { Stamp, TableSql } from "./table-sql.js";
@@ -6,15 +6,6 @@ import { versionStatements } from "./versions.js";
 
 /** For each staging table that a connection has outside a commit, the paths of the files in it. */
 export type StagedAhead = Map<string, string[]>;
-
-// Not in the warehouse, since the runs of one process share their connection to DuckDB.
-const byConnection = new WeakMap<object, StagedAhead>();
-
-export function stagedAhead({ connection }: Session): StagedAhead {
-  const staged = byConnection.get(connection) ?? new Map();
-  byConnection.set(connection, staged);
-  return staged;
-}
 
 export const areAmong = (paths: string[], files: SpoolFile[]): boolean =>
   paths.every((path) => files.some((file) => file.path === path));
@@ -31,6 +22,15 @@ export function copyStatements(sql: TableSql, all: SpoolFile[]): Statement[] {
     statements.push({ sql: dialect.copy(stage, columns, files, target.name), files });
   }
   return statements;
+}
+
+/** Returns how many rows it affected, and fails unless all the rows of its files arrived. */
+export async function runCounted(session: Session, statement: Statement): Promise<number> {
+  const { affected } = await session.run(statement);
+  const sent = statement.files?.reduce((sum, { rows }) => sum + rows, 0);
+  if (sent !== undefined && affected !== sent)
+    throw new ConnectorError("transient", `${sent} rows were sent but ${affected} arrived, so none was committed`);
+  return affected;
 }
 
 /** Leaves exactly these files in the staging table, which already holds those that are `present`, if it exists. */

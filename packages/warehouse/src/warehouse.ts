@@ -1,24 +1,24 @@
-import {
-  type Commit,
-  ConnectorError,
-  type Destination,
-  type DestinationTraits,
-  type Diff,
-  type DiffRequest,
-  type GenerationSummary,
-  type QueryResult,
-  type RemovingStep,
-  type SpoolFile,
-  type StoredTable,
-  type TableChange,
-  type TableTarget,
+import type {
+  Commit,
+  Destination,
+  DestinationTraits,
+  Diff,
+  DiffRequest,
+  GenerationSummary,
+  QueryResult,
+  RemovingStep,
+  SpoolFile,
+  StoredTable,
+  TableChange,
+  TableTarget,
 } from "connector/core";
 import { commitStatements } from "./commit-statements.js";
 import { neededTables } from "./ddl.js";
-import type { Dialect, Driver, Session, Statement } from "./dialect.js";
+import type { Dialect, Driver, Session } from "./dialect.js";
 import { diffGenerations, summarizeGenerations } from "./generation-queries.js";
 import { measureQuery } from "./publish.js";
-import { areAmong, copyStatements, createStage, stagedAhead } from "./staging.js";
+import { loadName, stagedAhead, stageLast } from "./stage-ahead.js";
+import { runCounted } from "./staging.js";
 import { createStateTable, inspectQuery, readInspection } from "./state-table.js";
 import { TableSql } from "./table-sql.js";
 
@@ -65,18 +65,9 @@ export class Warehouse implements Destination {
 
   sendAhead(table: TableTarget, files: SpoolFile[]): Promise<void> {
     if (this.dialect.staging === "permanent") return this.upload(table.name, files);
-    const sql = this.#sql(table);
-    const stageLast = async (session: Session): Promise<void> => {
-      const ahead = stagedAhead(session);
-      const present = ahead.get(sql.stageName);
-      // Another load has the staging table.
-      if (present && !areAmong(present, files)) return;
-      if (!present) await session.run({ sql: createStage(sql) });
-      const last = files.slice(-1);
-      for (const statement of copyStatements(sql, last)) await runCounted(session, statement);
-      ahead.set(sql.stageName, [...(present ?? []), ...last.map(({ path }) => path)]);
-    };
-    return this.driver.withSession("stage", stageLast, [loadName(files)]);
+    return this.driver.withSession("stage", (session) => stageLast(session, this.#sql(table), files), [
+      loadName(files),
+    ]);
   }
 
   async upload(table: string, files: SpoolFile[]): Promise<void> {
@@ -200,18 +191,6 @@ function loadsOf({ changes }: Commit): { table: TableTarget; files: SpoolFile[] 
   return changes.flatMap(({ table, steps }) =>
     steps.flatMap((step) => (step.kind === "load" ? { table, files: step.load.files } : [])),
   );
-}
-
-/** The same while the load grows. */
-const loadName = ([first]: SpoolFile[]): string => first?.path ?? "";
-
-/** Returns how many rows it affected, and fails unless all the rows of its files arrived. */
-async function runCounted(session: Session, statement: Statement): Promise<number> {
-  const { affected } = await session.run(statement);
-  const sent = statement.files?.reduce((sum, { rows }) => sum + rows, 0);
-  if (sent !== undefined && affected !== sent)
-    throw new ConnectorError("transient", `${sent} rows were sent but ${affected} arrived, so none was committed`);
-  return affected;
 }
 
 async function inTransaction(session: Session, begin: string, work: () => Promise<Ending>): Promise<Ending> {
