@@ -14,8 +14,10 @@ function rank(sql: TableSql): string {
 }
 
 /** Each key's best row among the `ranked`. Identical records all stay, told apart by their rank. */
-function winners(sql: TableSql, ranked: string, isBest: string): string {
-  if (!sql.byRecordHash) return `(SELECT * FROM ${ranked} ranked WHERE ${isBest})`;
+function winners(sql: TableSql, ranked: string): string {
+  // CASE hides the test from Postgres's planner, which would expect few rows and nest loops.
+  if (!sql.byRecordHash)
+    return `(SELECT * FROM ${ranked} ranked WHERE CASE WHEN _work_rank = 1 THEN TRUE ELSE FALSE END)`;
   const others = sql.list(sql.stageColumns.map(({ name }) => name).filter((column) => column !== "_record_hash"));
   return `(SELECT ${others}, _record_hash || '-' || CAST(_work_rank AS VARCHAR) AS _record_hash FROM ${ranked} ranked)`;
 }
@@ -28,7 +30,7 @@ function restamp({ generation, now }: Stamp): string {
 function asOneMerge(sql: TableSql, into: string, stamp: Stamp, hasNullKeys: boolean): string[] {
   const values = sql.stagedValues(stamp);
   const updates = Object.fromEntries(Object.entries(values).filter(([column]) => !ORIGIN.includes(column)));
-  const staged = winners(sql, `(SELECT x.*, ${rank(sql)} AS _work_rank FROM ${sql.staged} x)`, "_work_rank = 1");
+  const staged = winners(sql, `(SELECT x.*, ${rank(sql)} AS _work_rank FROM ${sql.staged} x)`);
   const storedWins = sql.storedWins(STORED_IS_LATER);
   return [
     [
@@ -50,10 +52,7 @@ function asDeleteAndInsert(sql: TableSql, into: string, stamp: Stamp, hasNullKey
   const carried = [...(sql.target.tables.get(into)?.keys() ?? [])].filter((column) => !written.has(column));
   const staged = winners(
     sql,
-    `(SELECT x.*, COALESCE(r._work_rank, 1) AS _work_rank, r._seq AS _work_repeat ` +
-      `FROM ${sql.staged} x LEFT JOIN ${repeats} r ON r._seq = x._seq)`,
-    // Postgres knows this for an anti-join. From a test of the rank it would expect few rows, and nest loops.
-    "_work_repeat IS NULL",
+    `(SELECT x.*, COALESCE(r._work_rank, 1) AS _work_rank FROM ${sql.staged} x LEFT JOIN ${repeats} r ON r._seq = x._seq)`,
   );
   const { rowId } = sql.dialect;
   // A real column of that name hides it.

@@ -2,8 +2,9 @@ import type { Step } from "connector/core";
 import type { Stamp, TableSql } from "./table-sql.js";
 
 /**
- * Adds the staged rows to a slowly changing dimension (type 2). New versions of known keys go in first, marked by a null
- * `_is_current`, and one UPDATE then closes what they replace. A current row's `_extracted_at` is its last sighting.
+ * Adds the staged rows to a slowly changing dimension (type 2). New versions go in first, those of known keys marked by
+ * a null `_is_current`, and one UPDATE then closes what they replace. A current row's `_extracted_at` is its last
+ * sighting.
  */
 export function versionStatements(sql: TableSql, stamp: Stamp, hasNullKeys: boolean): string[] {
   const key = sql.list(sql.identity);
@@ -63,7 +64,9 @@ export function versionStatements(sql: TableSql, stamp: Stamp, hasNullKeys: bool
     _generation_id: `CASE WHEN (${closesAt}) IS NULL THEN ${stamp.generation} ELSE t._generation_id END`,
     _loaded_at: `CASE WHEN (${closesAt}) IS NULL AND t._generation_id = ${stamp.generation} THEN t._loaded_at ELSE ${stamp.now} END`,
   };
-  const changesRow = `t._is_current IS NULL OR (${closesAt}) IS NOT NULL OR t._generation_id IS DISTINCT FROM ${stamp.generation} OR COALESCE(t._extracted_at < s._extracted_at, TRUE)`;
+  const changesRow =
+    `t._is_current IS NULL OR (${closesAt}) IS NOT NULL OR ` +
+    `t._generation_id IS DISTINCT FROM ${stamp.generation} OR COALESCE(t._extracted_at < s._extracted_at, TRUE)`;
 
   return [
     sql.insert(sql.live, values, `${sql.staged} s JOIN ${versions} n ON n._seq = s._seq WHERE s._deleted IS NULL`),

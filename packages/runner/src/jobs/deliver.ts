@@ -28,11 +28,10 @@ export async function deliver(
     }
     for (const manifest of manifests) if (manifest) await job.archive?.publish(manifest);
   } finally {
-    for (const file of deliveries.flatMap(({ load, rawFile }) => [
-      ...(load?.files ?? []).map(({ path }) => path),
-      rawFile,
-    ]))
-      if (file) await rm(file, { force: true });
+    for (const { load, rawFile } of deliveries) {
+      for (const { path } of load?.files ?? []) await rm(path, { force: true });
+      if (rawFile) await rm(rawFile, { force: true });
+    }
   }
 }
 

@@ -72,6 +72,7 @@ export class Spool {
     const counts = this.#covered;
     if (counts.rows === 0) return { counts: noRows() };
     this.#closeAtMark(counts.rows);
+    if (this.#closedRows !== counts.rows) throw new Error("a spool file was lost");
     const load = { files: this.#closed, hasNullKeys: this.#hasNullKeys };
     [this.#closed, this.#closedBytes, this.#closedRows, this.#covered] = [[], 0, 0, noRows()];
     if (this.#uncovered.rows === 0) this.#hasNullKeys = false;
