@@ -1,8 +1,8 @@
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
-import type { Agent } from "undici";
 import { ConnectorError, describeError, failureKind } from "../errors.js";
 import { formatDuration } from "../time.js";
+import type { RequestAgent } from "./agent.js";
 
 export interface Outgoing {
   method: string;
@@ -33,13 +33,15 @@ export function requestLabel({ method, url }: Outgoing): string {
 
 /** One exchange with a server, bounded in time and size. */
 export class Transport {
-  #agent?: Promise<Agent>;
+  #agent?: Promise<RequestAgent>;
 
   constructor(private readonly timeout: number) {}
 
   async exchange(outgoing: Outgoing, signal: AbortSignal): Promise<Incoming> {
     const { timeout } = this;
-    this.#agent ??= import("undici").then(({ Agent }) => new Agent({ headersTimeout: timeout, bodyTimeout: timeout }));
+    this.#agent ??= import("./agent.js").then(({ createAgent }) =>
+      createAgent({ headersTimeout: timeout, bodyTimeout: timeout }),
+    );
     const { url, method, body } = outgoing;
     const headers = { "accept-encoding": "gzip", "user-agent": "connector", ...outgoing.headers };
     let deadline: NodeJS.Timeout | undefined;
