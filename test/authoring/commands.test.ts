@@ -87,3 +87,21 @@ test("an inferred schema fits the records that it was drawn from", () => {
     "z.object({\n  id: z.bigint(),\n  sum: decimal(),\n})",
   );
 });
+
+test("a source spells months in English, whatever the machine's locale", async () => {
+  const project = createProject({ source: { type: "./source.ts" } });
+  project.write(
+    "source.ts",
+    `import { defineSource, defineStream } from "connector/sdk";
+     import { DateTime } from "luxon";
+     import { z } from "zod";
+     const months = defineStream({
+       schema: z.object({ name: z.string() }),
+       async *read() { yield [{ name: DateTime.utc(2026, 3, 1).toFormat("MMMM") }]; },
+     });
+     export default defineSource({ name: "months", config: z.object({}), streams: () => ({ months }) });`,
+  );
+  project.env.LC_ALL = "de_DE.UTF-8";
+  await project.ok("sync");
+  expect(await project.value("select name from months")).toBe("March");
+});

@@ -79,7 +79,9 @@ export class DuckDbDriver implements Driver {
     const memoryLimit = options.memoryLimit ?? `${this.#mebibytes}MiB`;
     const freeCores = availableParallelism() - (purpose === "stage" || purpose === "keep-up" ? 1 : 0);
     const threads = Math.max(1, Math.min(MOST_THREADS, freeCores));
-    const access = purpose === "read" ? "read" : "write";
+    // Opening the file once for both saves a tenth of a short sync.
+    const onlyReads = purpose === "read" || (purpose === "read-first" && !existsSync(this.#file.path));
+    const access = onlyReads ? "read" : "write";
     return this.#file.use(access, { ...options, memoryLimit, threads }, this.context, work).catch((error: unknown) => {
       if (!/Out of Memory Error|failed to (pin|allocate) |could not allocate block/.test(describeError(error)))
         throw error;

@@ -171,7 +171,7 @@ export interface Destination {
   check(): Promise<void>;
 
   /** Reads state and catalog in one statement, and creates nothing. Every name gets an entry. */
-  inspect(tables: string[]): Promise<Map<string, StoredTable>>;
+  inspect(tables: string[], mayWriteNext?: boolean): Promise<Map<string, StoredTable>>;
 
   /**
    * Creates whichever of the live table and the given temp table is missing, adds the columns they lack, and updates

@@ -1,6 +1,9 @@
-import { DateTime } from "luxon";
+import { DateTime, Settings } from "luxon";
 import { z } from "zod";
 import { ConfigError } from "./errors.js";
+
+// An API spells its months the same wherever it is read, and asking for the machine's locale is slow.
+Settings.defaultLocale = "en-US";
 
 const UNITS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 const DURATION = /^(?:0|(?:\d+(?:\.\d+)? ?(?:ms|[smhdw]) ?)+)$/;

@@ -69,12 +69,12 @@ export interface Session {
   run(statement: Statement): Promise<Outcome>;
 }
 
-/** The last two write too, while the source is being read. */
-export type Purpose = "read" | "write" | "stage" | "keep-up";
+/** `read-first` reads, and a write is likely to follow. `stage` and `keep-up` write while the source is being read. */
+export type Purpose = "read" | "read-first" | "write" | "stage" | "keep-up";
 
 export interface Driver {
   /**
-   * Lends a connection to `work` alone. `read` must create nothing, not even the database.
+   * Lends a connection to `work` alone. Reading must create nothing, not even the database.
    * A connection that has failed is replaced for the next caller.
    * `stage` fills a temporary table for a load, so work on one of the same `loads` had best get that connection too.
    */

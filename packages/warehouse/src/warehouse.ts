@@ -41,9 +41,9 @@ export class Warehouse implements Destination {
     return this.driver.check();
   }
 
-  inspect(tables: string[]): Promise<Map<string, StoredTable>> {
+  inspect(tables: string[], mayWriteNext = false): Promise<Map<string, StoredTable>> {
     if (tables.length === 0) return Promise.resolve(new Map());
-    return this.driver.withSession("read", async (session) => {
+    return this.driver.withSession(mayWriteNext ? "read-first" : "read", async (session) => {
       const { rows } = await session.run(inspectQuery(this.dialect, tables, true)).catch(async (error: unknown) => {
         if (!this.driver.isMissingTable(error)) throw error;
         this.#setUp = await this.#planSetUp(session);

@@ -91,6 +91,7 @@ async function runStreams(job: Job, streams: string[], options: JobOptions): Pro
     openTables(
       job,
       claimed.map(({ plan }) => plan),
+      true,
     ),
   );
   const tasks = claimed.map(

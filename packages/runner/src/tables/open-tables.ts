@@ -20,10 +20,13 @@ export interface Opener {
 }
 
 /** Reads the tables' state and works out, without writing, what it must become for these plans. */
-export async function openTables(job: Opener, plans: StreamPlan[]): Promise<OpenedTable[]> {
+export async function openTables(job: Opener, plans: StreamPlan[], mayWriteNext = false): Promise<OpenedTable[]> {
   const { destination } = job;
   if (plans.length === 0) return [];
-  const first = await destination.inspect(plans.map((plan) => plan.table));
+  const first = await destination.inspect(
+    plans.map((plan) => plan.table),
+    mayWriteNext,
+  );
   // A catalog and a state row may be read an instant apart, so whatever they disagree on is looked at again.
   const doubtful = [...first].filter(([name, stored]) => disagrees(name, stored)).map(([name]) => name);
   const second = doubtful.length > 0 ? await destination.inspect(doubtful) : undefined;
