@@ -54,7 +54,7 @@ export function snowflakeDialect(place: Place): Dialect {
       // Each commit wakes a warehouse that bills a minute at least.
       commitAfter: { rows: 1_000_000, bytes: 2 ** 30, milliseconds: 15 * 60_000 },
       // A warehouse loads its files side by side.
-      closeFileAfter: { rows: 500_000, bytes: 64 * 2 ** 20 },
+      closeFileAfter: { rows: 500_000, bytes: 32 * 2 ** 20 },
     },
     types,
     typeOf,

@@ -47,10 +47,18 @@ interface Change extends SourceChange {
   original_json?: string;
 }
 
+interface Slot {
+  index: number;
+  write: CellWriter;
+}
+
 /** Turns records into the CSV rows that `SpoolFile` describes. */
 export class RowEncoder {
-  readonly #slots: Map<string, { index: number; write: CellWriter }>;
+  readonly #slots: Map<string, Slot>;
+  readonly #lastFields: string[] = [];
+  readonly #lastSlots: (Slot | undefined)[] = [];
   readonly #blank: string[];
+  readonly #commas: string[];
   readonly #json: CellWriter;
   readonly #keyIndexes: number[];
   readonly #cursorIndex: number;
@@ -64,6 +72,7 @@ export class RowEncoder {
     const names = shape.fields.map(({ name }) => name);
     this.#slots = new Map(shape.fields.map(({ name, type }, index) => [name, { index, write: writers[type] }]));
     this.#blank = names.map(() => "");
+    this.#commas = Array.from({ length: names.length + 1 }, (_, count) => ",".repeat(count));
     this.#json = writers.json;
     this.#keyIndexes = shape.key.map((field) => names.indexOf(field));
     this.#cursorIndex = shape.cursorField === undefined ? -1 : names.indexOf(shape.cursorField);
@@ -108,10 +117,11 @@ export class RowEncoder {
     const cells = this.#blank.slice();
     let changes = (record as { [SOURCE_CHANGES]?: Change[] })[SOURCE_CHANGES];
     let extra: SourceRecord | undefined;
+    let position = 0;
     for (const field in record) {
+      const slot = this.#slotOf(field, position++);
       const value = record[field];
       if (value === null || value === undefined) continue;
-      const slot = this.#slots.get(field);
       if (slot === undefined) {
         extra ??= Object.create(null) as SourceRecord;
         extra[field] = value;
@@ -137,10 +147,30 @@ export class RowEncoder {
     const keyHash = this.#keyHash(record, cells, changes, out);
     const hash = hashesRecords ? recordHash(record) : "";
     const deleted = deleteMarker !== undefined && (record[deleteMarker] ?? null) !== null ? "true" : "";
+    return `${this.#joined(cells)}${extractedAt},${changes ? this.#meta(changes) : ""},${extraCell},${keyHash},${hash},${deleted},${this.#sequence++}\n`;
+  }
+
+  /** Records mostly have their keys in one order, so the last record's answer is tried first. */
+  #slotOf(field: string, position: number): Slot | undefined {
+    if (this.#lastFields[position] !== field) {
+      this.#lastFields[position] = field;
+      this.#lastSlots[position] = this.#slots.get(field);
+    }
+    return this.#lastSlots[position];
+  }
+
+  /** Each cell and its comma. Quicker than `join`, which copies every cell once more. */
+  #joined(cells: string[]): string {
     let row = "";
-    // Quicker than `join`, which copies every cell once more.
-    for (const cell of cells) row += cell === "" ? "," : `${cell},`;
-    return `${row}${extractedAt},${changes ? this.#meta(changes) : ""},${extraCell},${keyHash},${hash},${deleted},${this.#sequence++}\n`;
+    let owed = 0;
+    for (const cell of cells) {
+      if (cell !== "") {
+        row += this.#commas[owed] + cell;
+        owed = 0;
+      }
+      owed++;
+    }
+    return row + this.#commas[owed];
   }
 
   #plainEnd(extractedAt: string): string {

@@ -22,8 +22,9 @@ export function textCells({
   storesNul,
 }: Pick<DestinationTraits, "quote" | "storesNul">): Record<"string" | "json", CellWriter> {
   const doubled = quote + quote;
+  const everyQuote = new RegExp(quote, "g");
   const enclose = (text: string): string =>
-    quote + (text.includes(quote) ? text.replaceAll(quote, doubled) : text) + quote;
+    quote + (text.includes(quote) ? text.replace(everyQuote, doubled) : text) + quote;
   const needsCare = new RegExp(`[${quote}\\0\\ud800-\\udfff]`);
   return {
     string(value) {
@@ -34,6 +35,7 @@ export function textCells({
       return storable === text ? enclose(text) : new Misfit(UNSTORABLE, "replaced", enclose(storable));
     },
     json(value) {
+      if (Array.isArray(value) && value.length === 0) return "[]";
       const text = stringifyJson(value);
       if (isOversized(text)) return OVERSIZED;
       // Every level takes two characters, so a short value needs no look.
