@@ -14,10 +14,8 @@ function rank(sql: TableSql): string {
 }
 
 /** Each key's best row among the `ranked`. Identical records all stay, told apart by their rank. */
-function winners(sql: TableSql, ranked: string): string {
-  // CASE hides the test from Postgres's planner, which would expect few rows and nest loops.
-  if (!sql.byRecordHash)
-    return `(SELECT * FROM ${ranked} ranked WHERE CASE WHEN _work_rank = 1 THEN TRUE ELSE FALSE END)`;
+function winners(sql: TableSql, ranked: string, isBest = "_work_rank = 1"): string {
+  if (!sql.byRecordHash) return `(SELECT * FROM ${ranked} ranked WHERE ${isBest})`;
   const others = sql.list(sql.stageColumns.map(({ name }) => name).filter((column) => column !== "_record_hash"));
   return `(SELECT ${others}, _record_hash || '-' || CAST(_work_rank AS VARCHAR) AS _record_hash FROM ${ranked} ranked)`;
 }
@@ -53,6 +51,8 @@ function asDeleteAndInsert(sql: TableSql, into: string, stamp: Stamp, hasNullKey
   const staged = winners(
     sql,
     `(SELECT x.*, COALESCE(r._work_rank, 1) AS _work_rank FROM ${sql.staged} x LEFT JOIN ${repeats} r ON r._seq = x._seq)`,
+    // CASE hides the test from Postgres's planner, which would expect few rows and nest loops.
+    "CASE WHEN _work_rank = 1 THEN TRUE ELSE FALSE END",
   );
   const { rowId } = sql.dialect;
   // A real column of that name hides it.
