@@ -44,11 +44,10 @@ export class Feed {
     const hashesRecords = mergesByHash(plan) || plan.write === "historical";
     const shape = { fields, key, hashesRecords, cursorField, deleteMarker };
     const plain = plan.protect || job.archive ? undefined : plainRows(shape);
-    const { storesNul, quote: ownQuote, closeFileAfter } = job.destination.traits;
-    const quote = plain ? '"' : ownQuote;
+    const traits = plain ? { ...job.destination.traits, quote: '"' as const } : job.destination.traits;
     this.request = { ...route.request, plainRows: plain };
-    this.#encoder = new RowEncoder(shape, { quote, storesNul });
-    this.#spool = new Spool(workspace.directory, quote, closeFileAfter);
+    this.#encoder = new RowEncoder(shape, traits);
+    this.#spool = new Spool(workspace.directory, traits);
     this.#raw = job.archive && new CheckpointFile(workspace.directory, ".raw");
     this.#rowsRead = rows;
   }

@@ -24,7 +24,7 @@ function unlessPlain(type: ColumnType, write: CellWriter): CellWriter {
 }
 
 /** Values are typed here and not in SQL, so that every destination takes and refuses the same ones. */
-export function cellWriters(traits: Pick<DestinationTraits, "quote" | "storesNul">): Record<ColumnType, CellWriter> {
+export function cellWriters(traits: DestinationTraits): Record<ColumnType, CellWriter> {
   const decimal = unlessPlain("decimal", decimalCell);
   return {
     ...textCells(traits),

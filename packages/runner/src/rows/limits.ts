@@ -1,7 +1,10 @@
 import { ConnectorError } from "connector/core";
+import { MOST_BYTES_PER_UNIT } from "./checkpoint-file.js";
 
 /** Just under Snowflake's 16 MiB, which is the smallest limit among the destinations. */
 export const LARGEST_VALUE = 16_000_000;
+/** Text of this length cannot be over that limit, whatever it holds. */
+export const SURELY_SMALL_LENGTH = LARGEST_VALUE / MOST_BYTES_PER_UNIT;
 /** In characters of a spool row. */
 export const LARGEST_RECORD = 64_000_000;
 export const DEEPEST_NESTING = 500;

@@ -66,7 +66,7 @@ export class RowEncoder {
 
   constructor(
     private readonly shape: RowShape,
-    traits: Pick<DestinationTraits, "quote" | "storesNul">,
+    traits: DestinationTraits,
   ) {
     const writers = cellWriters(traits);
     const names = shape.fields.map(({ name }) => name);

@@ -28,8 +28,7 @@ export class Spool {
 
   constructor(
     directory: string,
-    private readonly quote: SpoolFile["quote"],
-    private readonly full: DestinationTraits["closeFileAfter"],
+    private readonly traits: DestinationTraits,
   ) {
     this.#file = new CheckpointFile(directory, ".csv");
   }
@@ -41,7 +40,7 @@ export class Spool {
 
   /** How many more rows fill the open file. */
   get room(): number {
-    return this.full.rows - (this.#covered.rows + this.#uncovered.rows - this.#closedRows);
+    return this.traits.closeFileAfter.rows - (this.#covered.rows + this.#uncovered.rows - this.#closedRows);
   }
 
   append(rows: EncodedRows): void {
@@ -60,7 +59,7 @@ export class Spool {
   /** Closes a full file, unless a commit might end inside it. Returns all that are closed. */
   rotate(): SpoolFile[] | undefined {
     const [covered, uncovered] = [this.#covered.rows, this.#uncovered.rows];
-    const isFull = this.#file.bytes >= this.full.bytes || this.room <= 0;
+    const isFull = this.#file.bytes >= this.traits.closeFileAfter.bytes || this.room <= 0;
     if (!isFull || (covered > 0 && uncovered > 0)) return undefined;
     this.#file.mark();
     this.#closeAtMark(covered + uncovered);
@@ -93,7 +92,7 @@ export class Spool {
     const path = this.#file.take();
     if (!path) return;
     const rows = rowsBeforeMark - this.#closedRows;
-    this.#closed = [...this.#closed, { path, rows, longestRow: this.#longestRow, quote: this.quote }];
+    this.#closed = [...this.#closed, { path, rows, longestRow: this.#longestRow, quote: this.traits.quote }];
     this.#closedBytes += bytes;
     this.#closedRows += rows;
     if (this.#file.bytes === 0) this.#longestRow = 0;

@@ -1,12 +1,11 @@
 import { type DestinationTraits, ExactNumber, stringifyJson } from "connector/core";
-import { MOST_BYTES_PER_UNIT } from "./checkpoint-file.js";
-import { DEEPEST_NESTING, isDeeperThan, LARGEST_VALUE, tooDeep } from "./limits.js";
+import { DEEPEST_NESTING, isDeeperThan, LARGEST_VALUE, SURELY_SMALL_LENGTH, tooDeep } from "./limits.js";
 import { type CellWriter, Misfit } from "./misfit.js";
 
 export const OVERSIZED = new Misfit(`over the limit of ${LARGEST_VALUE} bytes`);
 
 const isOversized = (text: string): boolean =>
-  text.length > LARGEST_VALUE / MOST_BYTES_PER_UNIT && Buffer.byteLength(text) > LARGEST_VALUE;
+  text.length > SURELY_SMALL_LENGTH && Buffer.byteLength(text) > LARGEST_VALUE;
 
 const UNSTORABLE = "holds a NUL or half of a surrogate pair";
 // JSON.stringify escapes a surrogate only when it is alone.
@@ -17,14 +16,10 @@ export function asText(value: unknown): string {
   return value instanceof Date ? (value.toJSON() ?? String(value)) : stringifyJson(value);
 }
 
-export function textCells({
-  quote,
-  storesNul,
-}: Pick<DestinationTraits, "quote" | "storesNul">): Record<"string" | "json", CellWriter> {
+export function textCells({ quote, storesNul }: DestinationTraits): Record<"string" | "json", CellWriter> {
   const doubled = quote + quote;
-  const everyQuote = new RegExp(quote, "g");
   const enclose = (text: string): string =>
-    quote + (text.includes(quote) ? text.replace(everyQuote, doubled) : text) + quote;
+    quote + (text.includes(quote) ? text.replaceAll(quote, doubled) : text) + quote;
   const needsCare = new RegExp(`[${quote}\\0\\ud800-\\udfff]`);
   return {
     string(value) {

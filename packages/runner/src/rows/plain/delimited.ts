@@ -1,5 +1,6 @@
 import { type Guard, type PlainMatcher, PlainRow } from "connector/core";
-import { LONGEST_LINE, linePatterns, type PlainField } from "./line-patterns.js";
+import { SURELY_SMALL_LENGTH } from "../limits.js";
+import { linePatterns, type PlainField } from "./line-patterns.js";
 import { PLAIN_VALUES } from "./values.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];
@@ -42,7 +43,7 @@ export function delimitedMatcher(
         if (!pattern.test(text)) return undefined;
         end = pattern.lastIndex;
       }
-      return end - start <= LONGEST_LINE ? end : undefined;
+      return end - start <= SURELY_SMALL_LENGTH ? end : undefined;
     },
     rowOf: (text, start, end) =>
       new PlainRow(respell(text.slice(start, end - (text.charCodeAt(end - 2) === CR ? 2 : 1)))),

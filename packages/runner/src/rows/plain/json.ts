@@ -1,5 +1,6 @@
 import { type ColumnType, type Guard, literalPattern, PlainRow } from "connector/core";
-import { LONGEST_LINE, linePatterns, type PlainField } from "./line-patterns.js";
+import { SURELY_SMALL_LENGTH } from "../limits.js";
+import { linePatterns, type PlainField } from "./line-patterns.js";
 import { PLAIN_VALUES } from "./values.js";
 
 /** JSON that is also the right CSV cell. */
@@ -29,7 +30,7 @@ export function jsonMatcher(fields: PlainField[], guard: Guard): (line: string) 
   const members = fields.map((field) => memberPattern(field, guard));
   const patterns = linePatterns(String.raw`\{`, members, String.raw`\}\r?$`);
   return (line) => {
-    if (line.length > LONGEST_LINE) return undefined;
+    if (line.length > SURELY_SMALL_LENGTH) return undefined;
     let csv: string | undefined;
     let end = 0;
     for (const pattern of patterns) {

@@ -1,14 +1,10 @@
 import type { Field } from "connector/core";
-import { MOST_BYTES_PER_UNIT } from "../checkpoint-file.js";
-import { LARGEST_VALUE } from "../limits.js";
 
 export interface PlainField extends Field {
   /** A line without it is not plain. */
   isNeeded: boolean;
 }
 
-/** No value of such a line can be oversized. */
-export const LONGEST_LINE = LARGEST_VALUE / MOST_BYTES_PER_UNIT;
 // V8 refuses a pattern for hundreds of them.
 const CELLS_PER_PATTERN = 16;
 
