@@ -1,15 +1,8 @@
-import {
-  type DestinationTraits,
-  type Field,
-  HALF_HOUR,
-  type Layout,
-  type SourceRecord,
-  type StreamInfo,
-} from "connector/core";
+import { type DestinationTraits, type Field, HALF_HOUR, type Layout, type StreamInfo } from "connector/core";
 import type { StreamSettings } from "./config/schema.js";
 import { suggest } from "./config/suggest.js";
 import type { Connection } from "./connection.js";
-import { type FieldPath, privacyFilter } from "./rows/privacy.js";
+import { type Privacy, planPrivacy, protectedFields } from "./privacy/plan-privacy.js";
 import { plainName, tableName } from "./tables/names.js";
 
 /** How one stream is loaded: its settings, resolved against what the source says of it. */
@@ -28,8 +21,7 @@ export interface StreamPlan {
   deleteMarker?: string;
   overlap: number;
   buffer: number;
-  /** Applies `exclude_columns` and `hash_columns`. */
-  protect?(record: SourceRecord): SourceRecord;
+  privacy?: Privacy;
 }
 
 const UPDATE_TIME = /^(last_?)?(updated|modified)/i;
@@ -62,11 +54,6 @@ export function planStream(
       : suggest(wanted, names);
     throw refuse(path, `${stream} has no column "${wanted}". ${advice}`);
   };
-  const paths = (setting: "exclude_columns" | "hash_columns"): FieldPath[] =>
-    settings[setting].map((path) => {
-      const [top = "", ...below] = lookUp(path) === undefined ? path.split(".") : [path];
-      return [field(top, setting), ...below];
-    });
 
   const strategy = settings.load_strategy ?? info.defaultStrategy ?? (info.cursor ? "incremental" : "full_refresh");
   const method = deduplication.strategy;
@@ -101,21 +88,12 @@ export function planStream(
   });
   if (order.length === 0 && cursorField !== undefined) order.push({ field: cursorField, descending: true });
 
-  const [excluded, hashed] = [paths("exclude_columns"), paths("hash_columns")];
-  const whole = (list: FieldPath[]): string[] => list.filter((path) => path.length === 1).map(([name]) => name);
   const ordering = [...order.map((term) => term.field), cursorField];
-  const needed =
-    whole(excluded).find((name) => [...key, ...ordering].includes(name)) ??
-    whole(hashed).find((name) => ordering.includes(name));
-  if (needed !== undefined)
-    throw refuse(
-      [],
-      `${needed} identifies or orders the records of ${stream}, so it cannot be left out, and only a key can be hashed`,
-    );
+  const privacy = planPrivacy(connection, stream, settings, info, { key, ordering });
   const types = new Map(
     Object.entries(settings.column_types).map(([name, type]) => [field(name, "column_types", name), type]),
   );
-  for (const name of whole(hashed)) types.set(name, "string");
+  const fields = info.fields.map(({ name, type }) => ({ name, type: types.get(name) ?? type }));
 
   const cursorKind = strategy === "full_refresh" && info.cursor?.kind === "opaque" ? undefined : info.cursor?.kind;
   return {
@@ -124,9 +102,7 @@ export function planStream(
     settings,
     strategy,
     write,
-    fields: info.fields
-      .filter(({ name }) => !whole(excluded).includes(name))
-      .map(({ name, type }) => ({ name, type: types.get(name) ?? type })),
+    fields: protectedFields(fields, privacy),
     key,
     order: key.length === 0 ? [] : order,
     cursorKind,
@@ -134,8 +110,7 @@ export function planStream(
     deleteMarker: key.length === 0 ? undefined : info.deleteMarker,
     overlap: settings.overlap ?? (write === "append" ? 0 : HALF_HOUR),
     buffer: settings.buffer ?? (strategy === "full_refresh" ? 0 : HALF_HOUR),
-    protect:
-      excluded.length + hashed.length > 0 ? privacyFilter(excluded, hashed, connection.settings.hash_salt) : undefined,
+    privacy,
   };
 }
 

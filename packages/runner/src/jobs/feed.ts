@@ -43,7 +43,7 @@ export class Feed {
     const key = plan.write === "append" ? [] : plan.key;
     const hashesRecords = mergesByHash(plan) || plan.write === "historical";
     const shape = { fields, key, hashesRecords, cursorField, deleteMarker };
-    const plain = plan.protect || job.archive ? undefined : plainRows(shape);
+    const plain = plan.privacy || job.archive ? undefined : plainRows(shape);
     const traits = plain ? { ...job.destination.traits, quote: '"' as const } : job.destination.traits;
     this.request = { ...route.request, plainRows: plain };
     this.#encoder = new RowEncoder(shape, traits);
@@ -63,11 +63,11 @@ export class Feed {
 
   add({ stream, records, extractedAt = Date.now(), progress }: Batch): void {
     if (records.length > 0) {
-      const { protect, strategy, cursorField } = this.route.task.plan;
+      const { privacy, strategy, cursorField } = this.route.task.plan;
       const iso = (time: number): string => new Date(Math.max(time, this.route.extractedSince ?? 0)).toISOString();
       const shared = Array.isArray(extractedAt) ? undefined : iso(extractedAt);
       const timeOf = (index: number): string => shared ?? iso((extractedAt as number[])[index] as number);
-      const allowed = protect ? records.map(protect) : records;
+      const allowed = privacy ? records.map(privacy.protect) : records;
       const dayField = strategy === "historical" ? cursorField : undefined;
       // A source may yield a whole file at once, and a string has a size limit.
       for (let start = 0; start < allowed.length; ) {
