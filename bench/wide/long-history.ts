@@ -9,6 +9,8 @@ const SUCCESS = {
   status: "succeeded",
   rows: 0,
   flagged: 0,
+  removed: 0,
+  lost: 0,
   generation: 0,
   windowFrom: null,
   windowTo: null,

@@ -37,7 +37,7 @@ onEachDestination("load strategies", (destination) => {
       ["new", 60, 60],
     ]);
     project.serve([]);
-    await sync({ config });
+    await sync({ config, allowShrink: true });
     expect(await project.rows(ITEMS)).toEqual([]);
   });
 

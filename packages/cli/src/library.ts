@@ -22,6 +22,7 @@ export const refresh = withBuiltIns(runner.refresh);
 export const abandon = withBuiltIns(runner.abandon);
 export const backfill = withBuiltIns(runner.backfill);
 export const clear = withBuiltIns(runner.clear);
+export const rename = withBuiltIns(runner.rename);
 export const check = withBuiltIns(runner.check);
 export const discover = withBuiltIns(runner.discover);
 export const status = withBuiltIns(runner.status);

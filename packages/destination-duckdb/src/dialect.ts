@@ -43,7 +43,10 @@ export const dialect: Dialect = {
   table: quoteIdentifier,
   placeholder: (position) => `$${position}`,
   catalog:
-    "SELECT * FROM duckdb_columns() WHERE database_name = current_database() AND schema_name = 'main' AND NOT internal",
+    "SELECT *, NOT is_nullable AND column_default IS NULL AS is_required, FALSE AS is_referenced FROM duckdb_columns() " +
+    "WHERE database_name = current_database() AND schema_name = 'main' AND NOT internal",
+  matches: (text, pattern) => `regexp_full_match(${text}, '${pattern}')`,
+  tryCast: "TRY_CAST",
   rowId: "rowid",
   upsert: "delete-insert",
   insertOverwrite: false,

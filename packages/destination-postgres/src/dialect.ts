@@ -59,15 +59,20 @@ export function postgresDialect(schema: string): Dialect {
     // Unlike information_schema, this also shows tables that the role may not touch.
     catalog:
       "SELECT relname AS table_name, attname AS column_name, format_type(atttypid, atttypmod) AS data_type, " +
-      "NULL AS numeric_precision, NULL AS numeric_scale FROM pg_attribute JOIN pg_class r ON r.oid = attrelid " +
+      "NULL AS numeric_precision, NULL AS numeric_scale, attnotnull AND NOT atthasdef AND attidentity = '' AS is_required, " +
+      "(attrelid, attnum) IN (SELECT confrelid, unnest(confkey) FROM pg_constraint WHERE contype = 'f') AS is_referenced " +
+      "FROM pg_attribute JOIN pg_class r ON r.oid = attrelid " +
       `JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = ${literal(schema)} ` +
       "AND relkind IN ('r', 'p', 'v', 'm', 'f') AND attnum > 0 AND NOT attisdropped AND attgenerated = ''",
+    clock: "CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS bigint)",
+    matches: (text, pattern) => `${text} ~ '^(${pattern})$'`,
+    tryCast: "CAST",
     sameKey(left, right) {
       const exactly = left.map((column, index) => `${column} IS NOT DISTINCT FROM ${right[index]}`).join(" AND ");
       // CASE hides the second test from the planner, which would count it again, expect one row, and nest loops.
       return `${digest(left)} = ${digest(right)} AND CASE WHEN ${exactly} THEN TRUE ELSE FALSE END`;
     },
-    upsert: "delete-insert",
+    upsert: "update-insert",
     insertOverwrite: false,
     staging: "per-commit",
     createWorkTable: "CREATE TABLE",
@@ -89,6 +94,7 @@ export function postgresDialect(schema: string): Dialect {
           parameters: [table(name), table(index)],
         },
         create: `CREATE INDEX IF NOT EXISTS ${index} ON ${table(name)} (${digest(key.map(quoteIdentifier))})`,
+        drop: `DROP INDEX IF EXISTS ${table(index)}`,
       };
     },
     analyze: (name) => `ANALYZE ${name}`,

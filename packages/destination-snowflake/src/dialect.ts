@@ -64,7 +64,13 @@ export function snowflakeDialect(place: Place): Dialect {
     placeholder: () => "?",
     catalog:
       "SELECT table_name, column_name, data_type, COALESCE(numeric_precision, datetime_precision, 9) AS numeric_precision, " +
-      `numeric_scale FROM ${databaseName(place)}.INFORMATION_SCHEMA.COLUMNS WHERE table_schema = ${literal(storedName(place.schema))}`,
+      "numeric_scale, is_nullable = 'NO' AND column_default IS NULL AND COALESCE(is_identity, 'NO') = 'NO' AS is_required, " +
+      `FALSE AS is_referenced FROM ${databaseName(place)}.INFORMATION_SCHEMA.COLUMNS WHERE table_schema = ${literal(storedName(place.schema))}`,
+    clock: "DATE_PART(EPOCH_MILLISECOND, CURRENT_TIMESTAMP())",
+    matches: (text, pattern) => `REGEXP_LIKE(COLLATE(${text}, ''), '${pattern}')`,
+    tryCast: "TRY_CAST",
+    exactText: (text) => `MD5(${text})`,
+    renamesQualified: true,
     upsert: "merge",
     insertOverwrite: true,
     staging: "permanent",

@@ -177,8 +177,16 @@ export class Connection {
     return asked.length > 0 ? asked : configured;
   }
 
-  async describe(stream: string): Promise<StreamInfo> {
-    return (await this.source()).describe(stream, this.streamSettings(stream).cursor_field);
+  async describe(stream: string, settings = this.streamSettings(stream)): Promise<StreamInfo> {
+    return (await this.source()).describe(stream, settings.cursor_field);
+  }
+
+  /** A command as the user must type it to reach this connection and, if given, only that stream. */
+  spell(command: string, stream?: string): string {
+    const word = (name: string): string => (/^[\w.-]+$/.test(name) ? name : `'${name.replaceAll("'", "'\\''")}'`);
+    const connection = this.project.connectionNames.length > 1 ? ` --connection ${word(this.name)}` : "";
+    const isOnlyStream = Object.keys(this.settings.streams ?? {}).length === 1;
+    return `\`connector ${command}${connection}${stream === undefined || isOnlyStream ? "" : ` --stream ${word(stream)}`}\``;
   }
 
   streamSettings(stream: string): StreamSettings {

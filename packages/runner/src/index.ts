@@ -6,6 +6,7 @@ export { diff, type Generation, generations, type StreamDiff, type StreamGenerat
 export { type CheckResult, check, type DiscoveredStream, discover, query } from "./commands/inspect.js";
 export { receive } from "./commands/receive.js";
 export { type RefreshOptions, refresh } from "./commands/refresh.js";
+export { type RenameOptions, type RenameResult, rename } from "./commands/rename.js";
 export { history, type Status, type StreamStatus, status } from "./commands/status.js";
 export { type SyncOptions, sync } from "./commands/sync.js";
 export { Project } from "./config/project.js";

@@ -1,8 +1,8 @@
 import { Archive } from "connector/archive";
 import type { Connection } from "./connection.js";
 
-export function openArchive(connection: Connection): Archive | undefined {
-  const { name, project, settings } = connection;
+export function openArchive(connection: Connection, name = connection.name): Archive | undefined {
+  const { project, settings } = connection;
   if (!settings.archive) return undefined;
   const archive = new Archive(settings.archive, {
     connection: name,

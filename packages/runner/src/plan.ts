@@ -14,11 +14,14 @@ export interface StreamPlan {
   write: Layout["write"];
   fields: Field[];
   key: string[];
+  /** The user's `order_by`. */
   order: { field: string; descending: boolean }[];
   /** Undefined if every read returns everything. */
   cursorKind?: "window" | "opaque";
+  /** Also set where it only orders a record's versions. */
   cursorField?: string;
   deleteMarker?: string;
+  mayBeEmpty: boolean;
   overlap: number;
   buffer: number;
   privacy?: Privacy;
@@ -27,7 +30,8 @@ export interface StreamPlan {
 const UPDATE_TIME = /^(last_?)?(updated|modified)/i;
 
 export function tableOf(connection: Connection, stream: string, traits: DestinationTraits): string {
-  return tableName(connection.streamSettings(stream).target_table ?? stream, traits);
+  const name = connection.streamSettings(stream).target_table ?? stream;
+  return tableName(connection.settings.table_prefix + name, traits);
 }
 
 export function planStream(
@@ -35,8 +39,8 @@ export function planStream(
   stream: string,
   info: StreamInfo,
   traits: DestinationTraits,
+  settings = connection.streamSettings(stream),
 ): StreamPlan {
-  const settings = connection.streamSettings(stream);
   const { deduplication } = settings;
   const refuse = (path: string[], message: string): Error => connection.error(["streams", stream, ...path], message);
   const names = info.fields.map(({ name }) => name);
@@ -78,7 +82,8 @@ export function planStream(
   const appends = method === "none" || (strategy === "full_refresh" && key.length === 0 && method === undefined);
   const write = strategy === "historical" ? "historical" : appends ? "append" : "merge";
 
-  const cursorField = info.cursor?.field === undefined ? undefined : field(info.cursor.field);
+  const declaredCursor = info.cursor?.field ?? info.versionField;
+  const cursorField = declaredCursor === undefined ? undefined : field(declaredCursor);
   if (settings.cursor_field !== undefined && field(settings.cursor_field, "cursor_field") !== cursorField) {
     throw refuse(["cursor_field"], `the source does not let you choose the cursor of ${stream}. Remove cursor_field`);
   }
@@ -86,12 +91,11 @@ export function planStream(
     const [, name = term, direction = "desc"] = /^(.*?)\s+(asc|desc)$/i.exec(term.trim()) ?? [];
     return { field: field(name, "deduplication", "order_by"), descending: direction.toLowerCase() === "desc" };
   });
-  if (order.length === 0 && cursorField !== undefined) order.push({ field: cursorField, descending: true });
 
   const ordering = [...order.map((term) => term.field), cursorField];
   const privacy = planPrivacy(connection, stream, settings, info, { key, ordering });
   const types = new Map(
-    Object.entries(settings.column_types).map(([name, type]) => [field(name, "column_types", name), type]),
+    Object.entries(settings.column_types ?? {}).map(([name, type]) => [field(name, "column_types", name), type]),
   );
   const fields = info.fields.map(({ name, type }) => ({ name, type: types.get(name) ?? type }));
 
@@ -104,10 +108,11 @@ export function planStream(
     write,
     fields: protectedFields(fields, privacy),
     key,
-    order: key.length === 0 ? [] : order,
+    order: key.length === 0 || appends ? [] : order,
     cursorKind,
     cursorField,
     deleteMarker: key.length === 0 ? undefined : info.deleteMarker,
+    mayBeEmpty: info.mayBeEmpty ?? false,
     overlap: settings.overlap ?? (write === "append" ? 0 : HALF_HOUR),
     buffer: settings.buffer ?? (strategy === "full_refresh" ? 0 : HALF_HOUR),
     privacy,

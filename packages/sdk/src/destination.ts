@@ -16,10 +16,46 @@ export interface Layout {
   write: "append" | "merge" | "historical";
   /** The columns that identify a record. If there are none, `merge` goes by record hash. */
   key: Column[];
-  /** Of two records with one key, the first in this order wins, nulls last; then the later extraction. */
-  order: { name: string; descending: boolean }[];
+  /** The user's order. Of two records with one key, the first in it wins, nulls last; then the later extraction. */
+  order: (Column & { descending: boolean })[];
+  /** With no `order` the higher cursor wins, where both are numbers or times that have passed. */
   cursor?: Column;
+  /** Whether a number in the cursor counts seconds or milliseconds since 1970. */
+  cursorIsTime?: boolean;
 }
+
+const ON_EVERY_TABLE: Column[] = [
+  { name: "_generation_id", type: "integer" },
+  { name: "_first_generation_id", type: "integer" },
+  { name: "_sync_id", type: "string" },
+  { name: "_extracted_at", type: "timestamp" },
+  { name: "_loaded_at", type: "timestamp" },
+  { name: "_first_loaded_at", type: "timestamp" },
+  { name: "_meta", type: "json" },
+  { name: "_extra", type: "json" },
+];
+const KEY_HASH: Column = { name: "_key_hash", type: "string" };
+const RECORD_HASH: Column = { name: "_record_hash", type: "string" };
+const VALIDITY: Column[] = [
+  { name: "_valid_from", type: "timestamp" },
+  { name: "_valid_to", type: "timestamp" },
+  { name: "_is_current", type: "boolean" },
+];
+
+/** The columns that a table has beside its data. */
+export function ownColumns({ write, key }: Pick<Layout, "write" | "key">): Column[] {
+  if (write === "historical") return [...ON_EVERY_TABLE, KEY_HASH, RECORD_HASH, ...VALIDITY];
+  return write === "append" ? ON_EVERY_TABLE : [...ON_EVERY_TABLE, key.length > 0 ? KEY_HASH : RECORD_HASH];
+}
+
+/** The columns that make two rows the same record. None in an appending table. */
+export function identityColumns({ write, key }: Pick<Layout, "write" | "key">): Column[] {
+  if (write === "append") return [];
+  return key.length > 0 ? [...key, KEY_HASH] : [RECORD_HASH];
+}
+
+/** How far clocks may differ, in milliseconds. A time further ahead than this lies in the future. */
+export const CLOCK_TOLERANCE = 5 * 60_000;
 
 /** A table's row in `_connector_state`. The three states are JSON that only the runner reads. */
 export interface StateRow {
@@ -38,6 +74,14 @@ export interface StoredTable {
   state?: StateRow;
   /** The live table and its temp tables, by name, as far as they exist. */
   tables: Map<string, Catalog>;
+  /** Whether the live table has a row, at the instant of `state`. */
+  hasRows: boolean;
+  /** The live table's columns that refuse null and have no default. */
+  required: string[];
+  /** Those that a foreign key refers to. */
+  referenced: string[];
+  /** How many milliseconds this machine's clock is ahead of the destination's, at least. Behind, if negative. */
+  clockLead: number;
 }
 
 /** What follows a layout's columns in a spool row. */
@@ -72,13 +116,21 @@ export interface Load {
   files: SpoolFile[];
   /** Whether any key column holds a null. */
   hasNullKeys: boolean;
+  /** Whether any row deletes its key. */
+  hasDeletes: boolean;
 }
 
 export type Step =
-  /** Writes rows into the live table or a temp table, as the layout says. */
-  | { kind: "load"; into: string; load: Load; generation: number }
-  /** Makes a temp table's rows the live table's only rows. Keys that stay keep their first generation, if `sameKey`. */
-  | { kind: "swap"; from: string; generation: number; sameKey: boolean }
+  /**
+   * Writes rows into the live table or a temp table, as the layout says. An unchanged row is left alone, except that
+   * with `notesSightings` its `_extracted_at` moves: another lane may yet commit what it read in between.
+   */
+  | { kind: "load"; into: string; load: Load; generation: number; notesSightings?: boolean }
+  /**
+   * Makes a temp table's rows the live table's only rows. If `sameKey`, keys that stay keep their first generation and
+   * the columns that the layout lacks, and a historical table keeps its versions. `blank` columns keep no old value.
+   */
+  | { kind: "swap"; from: string; generation: number; sameKey: boolean; blank: string[] }
   /** Makes a temp table's rows the only ones in a range of the cursor, sparing those extracted `since`. */
   | { kind: "replace-range"; from: string; range: TimeRange; generation: number; since: number }
   /** Adds a temp table's rows to the live table's, merging where the layout says so. */
@@ -86,13 +138,37 @@ export type Step =
   | { kind: "drop-generations"; below: number }
   /** Closes the current versions that a full read did not see. */
   | { kind: "close-unseen"; seen: { since: number } | { generation: number } }
-  | { kind: "erase" };
+  | { kind: "erase" }
+  /** Brings our own times that lie in the future, as a wrong clock wrote them, back to this one. */
+  | { kind: "cap-times"; at: number };
 
-/** The steps that remove rows, and so can be measured by the shrink guard. */
-export type RemovingStep = Extract<Step, { kind: "swap" | "replace-range" | "drop-generations" }>;
+/** The steps that remove or close rows, and so are measured by the shrink guard. */
+export type RemovingStep = Exclude<Step, { kind: "load" | "absorb" | "cap-times" }>;
+
+/** What a removing step would do. */
+export interface Measure {
+  /** The rows in its reach. Of an appending table's generations, which are copies of the stream, only the largest. */
+  before: number;
+  /** How many rows there would be in their place. */
+  after: number;
+  /** How many of the keys would stay. The same as `after` where rows have no key to compare. */
+  kept: number;
+  /** How many rows would go, or be closed. */
+  removed: number;
+}
+
+/** What a commit's loads did to one table. */
+export interface Tally {
+  /** Rows that the source's deletes removed or closed. */
+  removed: number;
+  /** Records that were left out because the stored version comes first in the order. */
+  lost: number;
+  /** Whether the change's `ifEmpty` applied. */
+  isEmpty: boolean;
+}
 
 /** A table with everything needed to write SQL for it. */
-export interface TableTarget extends Pick<StoredTable, "tables"> {
+export interface TableTarget extends Pick<StoredTable, "tables" | "hasRows" | "referenced"> {
   name: string;
   layout: Layout;
 }
@@ -101,8 +177,12 @@ export interface TableChange {
   table: TableTarget;
   /** The tokens that the state row must still hold. Left out: there must be no row yet. */
   expect?: Partial<Pick<StateRow, "live_token" | "refresh_token">>;
+  /** It is also a conflict if the live table has no row, as when someone has just emptied it. */
+  expectsRows?: boolean;
   state: Partial<StateRow>;
   steps: Step[];
+  /** What to store instead, if the steps leave this table without a row. */
+  ifEmpty?: { table: string; state: Partial<StateRow> };
 }
 
 export interface Commit {
@@ -170,7 +250,7 @@ export interface Destination {
   /** Throws, naming what is missing, unless tables can be created and loaded. Leaves no table behind. */
   check(): Promise<void>;
 
-  /** Reads state and catalog in one statement, and creates nothing. Every name gets an entry. */
+  /** Reads state and catalog, in one statement if the tables exist, and creates nothing. Every name gets an entry. */
   inspect(tables: string[], mayWriteNext?: boolean): Promise<Map<string, StoredTable>>;
 
   /**
@@ -195,17 +275,19 @@ export interface Destination {
    * - It fails unless exactly the files' `rows` arrived.
    * - After an error the commit may or may not have happened. Only the state row can tell.
    */
-  commit(commit: Commit): Promise<"committed" | "conflict">;
+  commit(commit: Commit): Promise<Map<string, Tally> | "conflict">;
 
   /** The statements that `prepare`, `upload` and `commit` would run. */
   explain(commit: Commit, tempTable?: string): string[];
 
   dropTempTable(name: string): Promise<void>;
 
+  /** Gives a table another name, with its rows and grants. `layout` tells what was made to serve the old name. */
+  renameTable(from: string, to: string, layout: Layout): Promise<void>;
+
   countRows(table: string): Promise<number>;
 
-  /** How many of the rows in a step's reach there are, and how many would be left. */
-  measure(table: TableTarget, step: RemovingStep): Promise<{ before: number; after: number }>;
+  measure(table: TableTarget, step: RemovingStep): Promise<Measure>;
 
   generations(table: TableTarget, sums: string[]): Promise<GenerationSummary[]>;
 

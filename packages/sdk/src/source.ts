@@ -27,7 +27,11 @@ export interface StreamInfo {
   cursor?: { kind: "window" | "opaque"; field?: string };
   /** The load strategy for users who choose none. */
   defaultStrategy?: "incremental" | "full_refresh";
-  /** A record in which this field is not null deletes its key. */
+  /** The user has said that a read with no records can be right, so the shrink guard lets it empty the table. */
+  mayBeEmpty?: boolean;
+  /** For a stream with no cursor: a field that orders a record's versions, as a cursor would. */
+  versionField?: string;
+  /** A record deletes its key if this field has a value, other than false, 0 or empty text. */
   deleteMarker?: string;
 }
 

@@ -11,6 +11,9 @@ const DURATION = /^(?:0|(?:\d+(?:\.\d+)? ?(?:ms|[smhdw]) ?)+)$/;
 const LONGEST_DURATION = 500 * 365 * UNITS.d;
 const DURATION_HELP = "a duration such as 90s, 30m, 6h or 7d";
 
+/** From here an epoch counts milliseconds: as seconds this would be the year 5138, and as milliseconds it is 1973. */
+export const LEAST_EPOCH_MILLISECONDS = 100_000_000_000;
+
 /** Milliseconds in a duration such as `30m` or `1h30m`. */
 export function parseDuration(text: string): number {
   const milliseconds = readDuration(text);

@@ -38,6 +38,7 @@ export class FileStream implements Stream {
       primaryKey: [],
       // People clear old rows out of a sheet, and the table should keep them.
       defaultStrategy: sheet ? "incremental" : "full_refresh",
+      mayBeEmpty: this.settings.allow_empty,
     };
   }
 

@@ -1,8 +1,9 @@
 import type { Commit, Step } from "connector/core";
 import type { Dialect, Statement } from "./dialect.js";
-import { absorbStatements, dropGenerationsStatement, replaceRangeStatements, swapStatements } from "./publish.js";
+import { absorbStatements, capTimesStatement, dropGenerationsStatement, replaceRangeStatements } from "./publish.js";
 import { loadStatements, type StagedAhead } from "./staging.js";
-import { compareAndSwap } from "./state-table.js";
+import { compareAndSwap, storeIfEmpty } from "./state-table.js";
+import { swapStatements } from "./swap.js";
 import { TableSql } from "./table-sql.js";
 import { closeUnseenStatement } from "./versions.js";
 
@@ -17,13 +18,14 @@ export function* commitStatements(
   for (const change of ordered) yield compareAndSwap(dialect, change);
   const now = Date.now();
   const job = `'${jobId.replace(/[^\w-]/g, "")}'`;
-  for (const { table, steps } of ordered) {
+  for (const { table, steps, ifEmpty } of ordered) {
     const sql = new TableSql(dialect, table);
     for (const step of steps) {
-      for (const statement of stepStatements(sql, step, job, sql.time(now), ahead)) {
+      for (const statement of stepStatements(sql, step, job, now, ahead)) {
         yield typeof statement === "string" ? { sql: statement } : statement;
       }
     }
+    if (ifEmpty) yield storeIfEmpty(dialect, table.name, ifEmpty);
   }
 }
 
@@ -31,7 +33,7 @@ function stepStatements(
   sql: TableSql,
   step: Step,
   job: string,
-  now: string,
+  now: number,
   ahead: StagedAhead,
 ): (Statement | string)[] {
   switch (step.kind) {
@@ -47,6 +49,8 @@ function stepStatements(
       return [dropGenerationsStatement(sql, step.below)];
     case "close-unseen":
       return [closeUnseenStatement(sql, step, now)];
+    case "cap-times":
+      return [capTimesStatement(sql, step.at)];
     case "erase":
       return [`DELETE FROM ${sql.live}`];
   }

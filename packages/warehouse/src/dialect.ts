@@ -5,6 +5,8 @@ export interface Statement {
   parameters?: string[];
   /** A compare-and-swap: unless it changes exactly one row, the commit is a conflict. */
   guard?: boolean;
+  /** What it tells of a table. `counts`: its one row is the records lost and the rows removed. `empty`: `ifEmpty`. */
+  tells?: { table: string; what: "counts" | "empty" };
   /** The files whose rows this statement must load. A driver that streams them finds them here. */
   files?: SpoolFile[];
 }
@@ -23,14 +25,28 @@ export interface Dialect {
   table(name: string): string;
   /** The bind variable at this position, counted from 1. */
   placeholder(position: number): string;
-  /** A SELECT from `information_schema.columns` or the like: `table_name`, `column_name`, `data_type`, `numeric_precision`, `numeric_scale`. */
+  /**
+   * A SELECT from `information_schema.columns` or the like: `table_name`, `column_name`, `data_type`,
+   * `numeric_precision`, `numeric_scale`, and the booleans `is_required` and `is_referenced`.
+   */
   catalog: string;
+  /** The server's time in whole epoch milliseconds, if it has a clock of its own. */
+  clock?: string;
+  /** Whether a whole text matches a regular expression, which has no backslash or quote in it. */
+  matches(text: string, pattern: string): string;
+  /** CAST, or a form of it that gives null for text that it cannot read. */
+  tryCast: string;
+  /** Where a collation may call two different texts equal: an expression that differs whenever they do. */
+  exactText?(text: string): string;
   /** Where IS NOT DISTINCT FROM can use neither a hash join nor an index: an equivalent that can, for whole keys. */
   sameKey?(left: string[], right: string[]): string;
   /** A hidden column that finds a row again within a transaction, more cheaply than its key does. */
   rowId?: string;
-  /** `merge` is one MERGE statement. `delete-insert` is several simpler ones. */
-  upsert: "merge" | "delete-insert";
+  /**
+   * `merge` is one MERGE statement, and the others are several simpler ones. `update-insert` never deletes a row whose
+   * key stays, for the sake of users' foreign keys and triggers. The other two need a function `HASH(a, b, ...)`.
+   */
+  upsert: "merge" | "delete-insert" | "update-insert";
   /** Whether INSERT OVERWRITE exists, and is part of the transaction. */
   insertOverwrite: boolean;
   /** Where DDL would end the transaction, a table's staging table is `permanent`, and empty between commits. */
@@ -47,7 +63,9 @@ export interface Dialect {
   /** What must exist before the first table. Each can be run again. */
   setUp: string[];
   /** Where merging needs an index. `isDue` returns a row if the table has rows, lacks the index and may be given it. */
-  keyIndex?(table: string, key: string[]): { isDue: Statement; create: string };
+  keyIndex?(table: string, key: string[]): { isDue: Statement; create: string; drop: string };
+  /** Whether ALTER TABLE ... RENAME TO needs the new name's schema. */
+  renamesQualified?: boolean;
   /** Gathers the planner's statistics for a table that was just filled. */
   analyze?(table: string): string;
   /** The statement that moves a table's file to the server, before the commit. */

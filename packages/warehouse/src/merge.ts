@@ -1,88 +1,147 @@
-import type { Stamp, TableSql } from "./table-sql.js";
+import type { Step } from "connector/core";
+import type { Statement } from "./dialect.js";
+import { type Stamp, type TableSql, withoutOrigin } from "./table-sql.js";
+import { VersionOrder } from "./version-order.js";
 
-const ORIGIN = ["_first_generation_id", "_first_loaded_at"];
-const STORED_IS_LATER = "t._extracted_at > s._extracted_at";
+export type LoadStep = Extract<Step, { kind: "load" }>;
 
 /** Merges the staging table into `into`, leaving one row for each key. Running it again changes no data. */
-export function mergeStatements(sql: TableSql, into: string, stamp: Stamp, hasNullKeys: boolean): string[] {
-  return (sql.dialect.upsert === "merge" ? asOneMerge : asDeleteAndInsert)(sql, into, stamp, hasNullKeys);
+export function mergeStatements(sql: TableSql, step: LoadStep, stamp: Stamp): (Statement | string)[] {
+  const merge = new Merge(sql, step, stamp);
+  return sql.dialect.upsert === "merge" ? merge.asOneStatement() : merge.inSteps();
 }
 
-/** Numbers the staged rows of one identity: the best first or, if they are identical records, as they came. */
-function rank(sql: TableSql): string {
-  return `ROW_NUMBER() OVER (PARTITION BY ${sql.list(sql.identity)} ORDER BY ${sql.byRecordHash ? "_seq" : sql.winnerFirst()})`;
+/** The statement that counts, among some rows, the records that lost and the rows that are deleted. */
+export function tallyStatement(sql: TableSql, rows: string, isLost: string, isRemoved: string): Statement {
+  const counts = [isLost, isRemoved].map((test) => `COUNT(CASE WHEN ${test} THEN 1 END)`);
+  return { sql: `SELECT ${counts.join(", ")} FROM ${rows}`, tells: { table: sql.target.name, what: "counts" } };
 }
 
-/** Each key's best row among the `ranked`. Identical records all stay, told apart by their rank. */
-function winners(sql: TableSql, ranked: string, isBest = "_work_rank = 1"): string {
-  if (!sql.byRecordHash) return `(SELECT * FROM ${ranked} ranked WHERE ${isBest})`;
-  const others = sql.list(sql.stageColumns.map(({ name }) => name).filter((column) => column !== "_record_hash"));
-  return `(SELECT ${others}, _record_hash || '-' || CAST(_work_rank AS VARCHAR) AS _record_hash FROM ${ranked} ranked)`;
-}
+/** In its statements, `t` is the stored row and `s` the best staged row of the same key. */
+class Merge {
+  readonly #order: VersionOrder;
+  readonly #table: string;
+  readonly #storedWins: string;
+  readonly #isLost: string;
+  readonly #isOlder: string;
+  readonly #needsTally: boolean;
 
-/** A reread row takes the new generation even when its stored data wins. */
-function restamp({ generation, now }: Stamp): string {
-  return `_generation_id = ${generation}, _loaded_at = ${now}`;
-}
+  constructor(
+    private readonly sql: TableSql,
+    private readonly step: LoadStep,
+    private readonly stamp: Stamp,
+  ) {
+    const order = new VersionOrder(sql, stamp.now);
+    this.#order = order;
+    this.#table = sql.dialect.table(step.into);
+    this.#isOlder = sql.olderThan(stamp.generation, "t");
+    // What a Retain reads is the truth, whatever cursor the earlier generation had.
+    const rules = { supersedes: `s._work_era > 0 OR ${order.isUnplaced("s")}`, isReread: this.#isOlder };
+    this.#storedWins = order.storedWins({ ...rules, onTie: order.isLater() });
+    this.#isLost = order.storedWins({ ...rules, onTie: "FALSE" });
+    this.#needsTally = !order.isEmpty || step.load.hasDeletes;
+  }
 
-function asOneMerge(sql: TableSql, into: string, stamp: Stamp, hasNullKeys: boolean): string[] {
-  const values = sql.stagedValues(stamp);
-  const updates = Object.fromEntries(Object.entries(values).filter(([column]) => !ORIGIN.includes(column)));
-  const staged = winners(sql, `(SELECT x.*, ${rank(sql)} AS _work_rank FROM ${sql.staged} x)`);
-  const storedWins = sql.storedWins(STORED_IS_LATER);
-  return [
-    [
-      `MERGE INTO ${sql.dialect.table(into)} t USING ${staged} s ON ${sql.sameIdentity("t", "s", hasNullKeys)}`,
-      `WHEN MATCHED AND NOT ${storedWins} AND s._deleted IS NULL THEN UPDATE SET ${sql.assignments(updates)}`,
-      `WHEN MATCHED AND NOT ${storedWins} THEN DELETE`,
-      `WHEN MATCHED AND ${sql.olderThan(stamp.generation, "t")} THEN UPDATE SET ${restamp(stamp)}`,
+  asOneStatement(): (Statement | string)[] {
+    const { sql, stamp, step } = this;
+    const values = sql.stagedValues(stamp);
+    const staged = this.#winners(`(SELECT x.*, ${this.#rank()} FROM ${this.#order.withEras(sql.staged)} x)`);
+    const sameKey = sql.sameIdentity("t", "s", step.load.hasNullKeys);
+    const wins = `NOT ${this.#storedWins}`;
+    const isDeleted = `${wins} AND s._deleted IS NOT NULL`;
+    const sighting = `_generation_id = ${stamp.generation}, _extracted_at = s._extracted_at`;
+    const merge = [
+      `MERGE INTO ${this.#table} t USING ${staged} s ON ${sameKey}`,
+      `WHEN MATCHED AND ${isDeleted} THEN DELETE`,
+      `WHEN MATCHED AND ${wins} AND NOT ${sql.isUnchanged()} THEN UPDATE SET ${sql.assignments(withoutOrigin(values))}`,
+      `WHEN MATCHED AND ${wins}${step.notesSightings ? "" : ` AND ${this.#isOlder}`} THEN UPDATE SET ${sighting}`,
+      `WHEN MATCHED AND ${this.#isOlder} THEN UPDATE SET _generation_id = ${stamp.generation}`,
       `WHEN NOT MATCHED AND s._deleted IS NULL THEN INSERT (${sql.list(Object.keys(values))}) VALUES (${Object.values(values).join(", ")})`,
-    ].join("\n"),
-  ];
-}
+    ].join("\n");
+    const matches = `${staged} s JOIN ${this.#table} t ON ${sameKey}`;
+    return [...(this.#needsTally ? [tallyStatement(sql, matches, this.#isLost, isDeleted)] : []), merge];
+  }
 
-/** Notes the exceptions in narrow tables first, so that the wide rows are moved only once, and new ones cheaply. */
-function asDeleteAndInsert(sql: TableSql, into: string, stamp: Stamp, hasNullKeys: boolean): string[] {
-  const table = sql.dialect.table(into);
-  const [repeats, matches] = [sql.name(`${sql.stageName}_repeats`), sql.name(`${sql.stageName}_matches`)];
-  const written = new Set(sql.columns.map(({ name }) => name));
-  // Columns that the source no longer sends, or never did, keep their values.
-  const carried = [...(sql.target.tables.get(into)?.keys() ?? [])].filter((column) => !written.has(column));
-  const staged = winners(
-    sql,
-    `(SELECT x.*, COALESCE(r._work_rank, 1) AS _work_rank FROM ${sql.staged} x LEFT JOIN ${repeats} r ON r._seq = x._seq)`,
-    // CASE hides the test from Postgres's planner, which would expect few rows and nest loops.
-    "CASE WHEN _work_rank = 1 THEN TRUE ELSE FALSE END",
-  );
-  const { rowId } = sql.dialect;
-  // A real column of that name hides it.
-  const [address, sameRow] =
-    rowId && !written.has(rowId) && !carried.includes(rowId)
-      ? [`t.${rowId} AS _work_row`, `t.${rowId} = m._work_row`]
-      : [sql.list(sql.identity, "s"), sql.sameIdentity("t", "m", hasNullKeys)];
-  const values = {
-    ...sql.inheritOrigin(sql.stagedValues(stamp), "m", "m._seq IS NOT NULL"),
-    ...Object.fromEntries(carried.map((column) => [column, `m.${sql.name(column)}`])),
-  };
-  return [
-    ...sql.temporaryTable(
-      repeats,
-      `SELECT * FROM (SELECT _seq, ${rank(sql)} AS _work_rank FROM ${sql.staged}) ranked WHERE _work_rank > 1`,
-    ),
-    ...sql.temporaryTable(
-      matches,
-      `SELECT s._seq, ${address}, ${sql.list([...ORIGIN, ...carried], "t")}, ` +
-        `${sql.storedWins(STORED_IS_LATER)} AS _work_stored_wins ` +
-        `FROM ${staged} s JOIN ${table} t ON ${sql.sameIdentity("t", "s", hasNullKeys)}`,
-    ),
-    `UPDATE ${table} t SET ${restamp(stamp)} FROM ${matches} m WHERE m._work_stored_wins AND ${sql.olderThan(stamp.generation, "t")} AND ${sameRow}`,
-    `DELETE FROM ${table} t USING ${matches} m WHERE NOT m._work_stored_wins AND ${sameRow}`,
-    sql.insert(
-      table,
-      values,
-      `${staged} s LEFT JOIN ${matches} m ON m._seq = s._seq WHERE m._work_stored_wins IS NOT TRUE AND s._deleted IS NULL`,
-    ),
-    `DROP TABLE ${repeats}`,
-    `DROP TABLE ${matches}`,
-  ];
+  /** Notes the exceptions in narrow tables first, so that the wide rows are moved only once, and new ones cheaply. */
+  inSteps(): (Statement | string)[] {
+    const { sql, stamp, step } = this;
+    const table = this.#table;
+    const [repeats, matches] = [sql.name(`${sql.stageName}_repeats`), sql.name(`${sql.stageName}_matches`)];
+    const updates = sql.dialect.upsert === "update-insert";
+    const staged = this.#winners(
+      "(SELECT x.*, COALESCE(r._work_rank, 1) AS _work_rank, COALESCE(r._work_era, 0) AS _work_era " +
+        `FROM ${sql.staged} x LEFT JOIN ${repeats} r ON r._seq = x._seq)`,
+      // CASE hides the test from Postgres's planner, which would expect few rows and nest loops.
+      "CASE WHEN _work_rank = 1 THEN TRUE ELSE FALSE END",
+    );
+    const { rowId } = sql.dialect;
+    // A real column of that name hides it.
+    const [address, sameRow] =
+      rowId && !sql.target.tables.get(step.into)?.has(rowId)
+        ? [`t.${rowId} AS _work_row`, `t.${rowId} = m._work_row`]
+        : [sql.list(sql.identity, "s"), sql.sameIdentity("t", "m", step.load.hasNullKeys)];
+    const carried = updates ? [] : sql.unwritten(step.into);
+    const fate =
+      `CASE WHEN ${this.#storedWins} THEN CASE WHEN ${this.#isLost} THEN 'lost' ELSE 'stale' END ` +
+      `WHEN s._deleted IS NOT NULL THEN 'deleted' WHEN ${sql.isUnchanged()} THEN 'same' ELSE 'changed' END`;
+    const values = sql.stagedValues(stamp);
+    const isSeen = `m._work_fate = 'same'`;
+    const isRestamped = `m._work_fate IN ('same', 'lost', 'stale') AND ${this.#isOlder}`;
+
+    const replace = updates
+      ? [
+          `DELETE FROM ${table} t USING ${matches} m WHERE m._work_fate = 'deleted' AND ${sameRow}`,
+          `UPDATE ${table} t SET ${sql.assignments(withoutOrigin(values))} FROM ${matches} m JOIN ${staged} s ON s._seq = m._seq ` +
+            `WHERE m._work_fate = 'changed' AND ${sameRow}`,
+        ]
+      : [`DELETE FROM ${table} t USING ${matches} m WHERE m._work_fate IN ('deleted', 'changed') AND ${sameRow}`];
+    const inserted = {
+      ...(updates ? values : sql.inheritOrigin(values, "m", "m._seq IS NOT NULL")),
+      ...Object.fromEntries(carried.map((column) => [column, `m.${sql.name(column)}`])),
+    };
+    const isInserted = updates ? "m._seq IS NULL" : "COALESCE(m._work_fate, 'changed') = 'changed'";
+    return [
+      ...sql.temporaryTable(repeats, this.#repeats()),
+      ...sql.temporaryTable(
+        matches,
+        `SELECT s._seq, s._extracted_at, ${address}, ${sql.list(["_first_generation_id", "_first_loaded_at", ...carried], "t")}, ` +
+          `${fate} AS _work_fate FROM ${staged} s JOIN ${table} t ON ${sql.sameIdentity("t", "s", step.load.hasNullKeys)}`,
+      ),
+      ...(this.#needsTally ? [tallyStatement(sql, matches, "_work_fate = 'lost'", "_work_fate = 'deleted'")] : []),
+      `UPDATE ${table} t SET _generation_id = ${stamp.generation}, _extracted_at = CASE WHEN ${isSeen} THEN m._extracted_at ELSE t._extracted_at END ` +
+        `FROM ${matches} m WHERE (${isRestamped}${step.notesSightings ? ` OR ${isSeen}` : ""}) AND ${sameRow}`,
+      ...replace,
+      sql.insert(
+        table,
+        inserted,
+        `${staged} s LEFT JOIN ${matches} m ON m._seq = s._seq WHERE ${isInserted} AND s._deleted IS NULL`,
+      ),
+      `DROP TABLE ${repeats}`,
+      `DROP TABLE ${matches}`,
+    ];
+  }
+
+  /** The rank and era of each staged row that shares its identity with another. */
+  #repeats(): string {
+    const { sql } = this;
+    const narrow = sql.list([...new Set([...sql.identity, ...this.#order.columns])]);
+    const counted = `SELECT ${narrow}, _extracted_at, _deleted, _seq, COUNT(*) OVER (PARTITION BY ${sql.list(sql.identity)}) AS _work_count FROM ${sql.staged}`;
+    const repeated = `(SELECT * FROM (${counted}) counted WHERE _work_count > 1)`;
+    return `SELECT _seq, _work_era, ${this.#rank()} FROM ${this.#order.withEras(repeated)} x`;
+  }
+
+  /** Numbers the rows `x` of one identity: the best first or, if they are identical records, as they came. */
+  #rank(): string {
+    const { sql } = this;
+    const order = sql.byRecordHash ? "_seq" : this.#order.winnerFirst("x");
+    return `ROW_NUMBER() OVER (PARTITION BY ${sql.list(sql.identity)} ORDER BY ${order}) AS _work_rank`;
+  }
+
+  /** Each key's best row among the `ranked`. Identical records all stay, told apart by their rank. */
+  #winners(ranked: string, isBest = "_work_rank = 1"): string {
+    const { sql } = this;
+    if (!sql.byRecordHash) return `(SELECT * FROM ${ranked} ranked WHERE ${isBest})`;
+    const others = sql.list(sql.stageColumns.map(({ name }) => name).filter((column) => column !== "_record_hash"));
+    return `(SELECT ${others}, _record_hash || '-' || CAST(_work_rank AS VARCHAR) AS _record_hash FROM ${ranked} ranked)`;
+  }
 }

@@ -1,6 +1,6 @@
-import { ConnectorError, type Load, type SpoolFile } from "connector/core";
-import type { Session, Statement } from "./dialect.js";
-import { mergeStatements } from "./merge.js";
+import { ConnectorError, type SpoolFile } from "connector/core";
+import type { Outcome, Session, Statement } from "./dialect.js";
+import { type LoadStep, mergeStatements } from "./merge.js";
 import type { Stamp, TableSql } from "./table-sql.js";
 import { versionStatements } from "./versions.js";
 
@@ -24,13 +24,14 @@ export function copyStatements(sql: TableSql, all: SpoolFile[]): Statement[] {
   return statements;
 }
 
-/** Returns how many rows it affected, and fails unless all the rows of its files arrived. */
-export async function runCounted(session: Session, statement: Statement): Promise<number> {
-  const { affected } = await session.run(statement);
+/** Fails unless all the rows of its files arrived. */
+export async function runCounted(session: Session, statement: Statement): Promise<Outcome> {
+  const outcome = await session.run(statement);
+  const { affected } = outcome;
   const sent = statement.files?.reduce((sum, { rows }) => sum + rows, 0);
   if (sent !== undefined && affected !== sent)
     throw new ConnectorError("transient", `${sent} rows were sent but ${affected} arrived, so none was committed`);
-  return affected;
+  return outcome;
 }
 
 /** Leaves exactly these files in the staging table, which already holds those that are `present`, if it exists. */
@@ -45,15 +46,16 @@ function fillStatements(sql: TableSql, files: SpoolFile[], present: string[] | u
 /** Fills the staging table, writes its rows into `into`, and leaves it empty, so no other session ever sees them. */
 export function loadStatements(
   sql: TableSql,
-  { into, load }: { into: string; load: Load },
+  step: LoadStep,
   stamp: Stamp,
   ahead: StagedAhead,
 ): (Statement | string)[] {
   const { dialect, stage, layout } = sql;
+  const { into, load } = step;
   const writes = {
     append: () => [sql.insert(dialect.table(into), sql.stagedValues(stamp), `${sql.staged} s`)],
-    merge: () => mergeStatements(sql, into, stamp, load.hasNullKeys),
-    historical: () => versionStatements(sql, stamp, load.hasNullKeys),
+    merge: () => mergeStatements(sql, step, stamp),
+    historical: () => versionStatements(sql, step, stamp),
   };
   return [
     ...fillStatements(sql, load.files, ahead.get(sql.stageName)),

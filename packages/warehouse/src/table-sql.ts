@@ -1,32 +1,29 @@
-import { type Column, type Layout, spoolColumns, type TableTarget, workPrefix } from "connector/core";
+import {
+  type Column,
+  identityColumns,
+  type Layout,
+  ownColumns,
+  spoolColumns,
+  type TableTarget,
+  workPrefix,
+} from "connector/core";
 import type { Dialect } from "./dialect.js";
-
-const ON_EVERY_TABLE: Column[] = [
-  { name: "_generation_id", type: "integer" },
-  { name: "_first_generation_id", type: "integer" },
-  { name: "_sync_id", type: "string" },
-  { name: "_extracted_at", type: "timestamp" },
-  { name: "_loaded_at", type: "timestamp" },
-  { name: "_first_loaded_at", type: "timestamp" },
-  { name: "_meta", type: "json" },
-  { name: "_extra", type: "json" },
-];
-const KEY_HASH: Column = { name: "_key_hash", type: "string" };
-const RECORD_HASH: Column = { name: "_record_hash", type: "string" };
-const VALIDITY: Column[] = [
-  { name: "_valid_from", type: "timestamp" },
-  { name: "_valid_to", type: "timestamp" },
-  { name: "_is_current", type: "boolean" },
-];
 
 /** SQL for each column to be written, by the column's name. */
 export type Values = Record<string, string>;
 
-/** What a commit writes on its rows. The time and the job are SQL literals. */
+/** What a commit writes on its rows. The job is an SQL literal, and the time is in epoch milliseconds. */
 export interface Stamp {
   generation: number;
   job: string;
-  now: string;
+  now: number;
+}
+
+const ORIGIN = ["_first_generation_id", "_first_loaded_at"];
+
+/** The values that replace those of a row whose key stays. */
+export function withoutOrigin(values: Values): Values {
+  return Object.fromEntries(Object.entries(values).filter(([column]) => !ORIGIN.includes(column)));
 }
 
 /** The fragments of SQL that all statements about one table share. */
@@ -53,13 +50,7 @@ export class TableSql {
     this.stageName = `${workPrefix(target.name)}stage`;
     this.stage = dialect.staging === "permanent" ? dialect.table(this.stageName) : this.name(this.stageName);
     this.byRecordHash = layout.write === "merge" && layout.key.length === 0;
-    const keyed = layout.write !== "append" && !this.byRecordHash;
-    const own = [
-      ...(keyed ? [KEY_HASH] : []),
-      ...(this.byRecordHash ? [RECORD_HASH] : []),
-      ...(layout.write === "historical" ? [RECORD_HASH, ...VALIDITY] : []),
-    ];
-    this.columns = [...layout.columns, ...ON_EVERY_TABLE, ...own];
+    this.columns = [...layout.columns, ...ownColumns(layout)];
     const spooled = [...layout.columns, ...spoolColumns];
     const isParsed = ({ type }: Column): boolean => dialect.parseJson !== undefined && type === "json";
     this.stageColumns = spooled.map((column) => (isParsed(column) ? { ...column, type: "string" } : column));
@@ -68,9 +59,7 @@ export class TableSql {
       return isParsed(column) ? `${dialect.parseJson}(${name}) AS ${name}` : name;
     });
     this.staged = dialect.parseJson ? `(SELECT ${typed.join(", ")} FROM ${this.stage})` : this.stage;
-    this.identity = (keyed ? [...layout.key, KEY_HASH] : this.byRecordHash ? [RECORD_HASH] : []).map(
-      ({ name }) => name,
-    );
+    this.identity = identityColumns(layout).map(({ name }) => name);
   }
 
   name(column: string): string {
@@ -99,42 +88,49 @@ export class TableSql {
   }
 
   /** Plain `=` where one side is known to hold no null, because that lets the database skip more data. */
-  sameIdentity(left: string, right: string, mayBeNull = true): string {
-    const keyOf = (alias: string): string[] => this.identity.map((column) => this.list([column], alias));
+  sameIdentity(left: string, right: string, mayBeNull = true, identity = this.identity): string {
+    const keyOf = (alias: string): string[] => identity.map((column) => this.list([column], alias));
     if (this.dialect.sameKey) return this.dialect.sameKey(keyOf(left), keyOf(right));
-    return this.identity
+    return identity
       .map((column) => {
         const [a, b] = [`${left}.${this.name(column)}`, `${right}.${this.name(column)}`];
-        const nullable = column === KEY_HASH.name || (mayBeNull && !this.byRecordHash);
+        const nullable = column === "_key_hash" || (mayBeNull && !this.byRecordHash);
         return `${a} ${nullable ? "IS NOT DISTINCT FROM" : "="} ${b}`;
       })
       .join(" AND ");
   }
 
-  /** ORDER BY terms that put a key's winning row first or, reversed, last. */
-  winnerFirst(reversed = false): string {
-    const terms = [
-      ...this.layout.order,
-      { name: "_extracted_at", descending: true },
-      { name: "_seq", descending: true },
+  /** What the source said of a record, beside its key, as expressions on the row `alias`. */
+  content(alias: string): string[] {
+    const { exactText } = this.dialect;
+    const data = this.layout.columns.filter(({ name }) => !this.identity.includes(name));
+    return [
+      ...data.map(({ name, type }) => {
+        const column = this.list([name], alias);
+        return type === "string" && exactText ? exactText(column) : column;
+      }),
+      `${alias}._meta`,
+      `${alias}._extra`,
     ];
-    return terms
-      .map(
-        ({ name, descending }) =>
-          `${this.name(name)} ${descending === reversed ? "ASC" : "DESC"} NULLS ${reversed ? "FIRST" : "LAST"}`,
-      )
-      .join(", ");
   }
 
-  /** Whether the stored row `t` comes before the staged row `s` in that order. `onTie` decides between equals. */
-  storedWins(onTie: string): string {
-    const cases = this.layout.order.map(({ name, descending }) => {
-      const [stored, staged] = [`t.${this.name(name)}`, `s.${this.name(name)}`];
-      const better = `${stored} ${descending ? ">" : "<"} ${staged}`;
-      return `WHEN ${stored} IS DISTINCT FROM ${staged} THEN COALESCE(${better}, ${staged} IS NULL) `;
-    });
-    const tie = `COALESCE(${onTie}, FALSE)`;
-    return cases.length === 0 ? tie : `CASE ${cases.join("")}ELSE ${tie} END`;
+  /** Whether the stored row `t` already holds what the row `s` brings. One that we never loaded does not. */
+  isUnchanged(): string {
+    const incoming = this.content("s");
+    const equal = this.content("t").map((stored, index) => `${stored} IS NOT DISTINCT FROM ${incoming[index]}`);
+    return `(t._loaded_at IS NOT NULL AND ${equal.join(" AND ")})`;
+  }
+
+  /** The columns of a table that loads do not write: those that the source no longer sends, or never did. */
+  unwritten(table: string): string[] {
+    const written = new Set(this.columns.map(({ name }) => name));
+    return [...(this.target.tables.get(table)?.keys() ?? [])].filter((column) => !written.has(column));
+  }
+
+  /** The rows `alias` of `table` whose key `other` lacks. Snowflake refuses many a correlated NOT EXISTS. */
+  absentFrom(table: string, alias: string, other: string): string {
+    const keys = `(SELECT ${this.list(this.identity)}, TRUE AS _work_matched FROM ${other})`;
+    return `${table} ${alias} LEFT JOIN ${keys} o ON ${this.sameIdentity(alias, "o")} WHERE o._work_matched IS NULL`;
   }
 
   /** A new row, from the staged row `s`. */
@@ -146,9 +142,12 @@ export class TableSql {
       _generation_id: `${generation}`,
       _first_generation_id: `${generation}`,
       _sync_id: job,
-      _loaded_at: now,
-      _first_loaded_at: now,
+      ...this.loadedAt(now),
     };
+  }
+
+  loadedAt(now: number): Values {
+    return { _loaded_at: this.time(now), _first_loaded_at: this.time(now) };
   }
 
   /** Every column of the row `alias`, as it is. */

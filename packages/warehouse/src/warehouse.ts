@@ -5,24 +5,28 @@ import type {
   Diff,
   DiffRequest,
   GenerationSummary,
+  Layout,
+  Measure,
   QueryResult,
   RemovingStep,
   SpoolFile,
   StoredTable,
   TableChange,
   TableTarget,
+  Tally,
 } from "connector/core";
 import { commitStatements } from "./commit-statements.js";
 import { neededTables } from "./ddl.js";
 import type { Dialect, Driver, Session } from "./dialect.js";
 import { diffGenerations, summarizeGenerations } from "./generation-queries.js";
-import { measureQuery } from "./publish.js";
+import { type Existing, type Inspection, inspectTables } from "./inspection.js";
+import { measureQuery } from "./measure.js";
 import { loadName, stagedAhead, stageLast } from "./stage-ahead.js";
 import { runCounted } from "./staging.js";
-import { createStateTable, inspectQuery, readInspection } from "./state-table.js";
+import { createStateTable } from "./state-table.js";
 import { TableSql } from "./table-sql.js";
 
-type Ending = "committed" | "conflict";
+type Ending = Map<string, Tally> | "conflict";
 
 /** A destination made of a dialect and a driver. The guarantees are on the `Destination` interface. */
 export class Warehouse implements Destination {
@@ -44,12 +48,18 @@ export class Warehouse implements Destination {
   inspect(tables: string[], mayWriteNext = false): Promise<Map<string, StoredTable>> {
     if (tables.length === 0) return Promise.resolve(new Map());
     return this.driver.withSession(mayWriteNext ? "read-first" : "read", async (session) => {
-      const { rows } = await session.run(inspectQuery(this.dialect, tables, true)).catch(async (error: unknown) => {
+      const inspect = (existing: Existing): Promise<Inspection> =>
+        inspectTables(session, this.dialect, tables, existing);
+      try {
+        return (await inspect({ stateTable: true, tables })).tables;
+      } catch (error) {
         if (!this.driver.isMissingTable(error)) throw error;
-        this.#setUp = await this.#planSetUp(session);
-        return session.run(inspectQuery(this.dialect, tables, false));
-      });
-      return readInspection(this.dialect, tables, rows);
+      }
+      const { tables: listed, hasStateTable } = await inspect({ stateTable: false, tables: [] });
+      if (!hasStateTable) this.#setUp = await this.#planSetUp(session);
+      const present = tables.filter((table) => listed.get(table)?.tables.has(table));
+      if (!hasStateTable && present.length === 0) return listed;
+      return (await inspect({ stateTable: hasStateTable, tables: present })).tables;
     });
   }
 
@@ -84,8 +94,7 @@ export class Warehouse implements Destination {
       if (isLone) return this.#apply(session, commit);
       for (const change of commit.changes) await this.#indexKeys(session, change);
       const ending = await inTransaction(session, this.dialect.begin, () => this.#apply(session, commit));
-      if (ending === "committed")
-        for (const { table } of loads) stagedAhead(session).delete(this.#sql(table).stageName);
+      if (ending !== "conflict") for (const { table } of loads) stagedAhead(session).delete(this.#sql(table).stageName);
       return ending;
     };
     return this.driver.withSession(
@@ -96,11 +105,16 @@ export class Warehouse implements Destination {
   }
 
   async #apply(session: Session, commit: Commit): Promise<Ending> {
+    const tallies = new Map(commit.changes.map(({ table }) => [table.name, { removed: 0, lost: 0, isEmpty: false }]));
     for (const statement of commitStatements(this.dialect, commit, stagedAhead(session))) {
-      const affected = await runCounted(session, statement);
-      if (statement.guard && affected !== 1) return "conflict";
+      const { guard, tells } = statement;
+      const { affected, rows } = await runCounted(session, statement);
+      if (guard && affected !== 1) return "conflict";
+      const tally = tells && tallies.get(tells.table);
+      if (tally && tells.what === "empty") tally.isEmpty = affected === 1;
+      else if (tally) [tally.lost, tally.removed] = rows[0] as [number, number];
     }
-    return "committed";
+    return tallies;
   }
 
   /** Not before a table has rows to be found: filling an index row by row takes five times as long as building it. */
@@ -135,6 +149,18 @@ export class Warehouse implements Destination {
     );
   }
 
+  renameTable(from: string, to: string, layout: Layout): Promise<void> {
+    const { dialect } = this;
+    const sql = this.#sql({ name: from, layout, tables: new Map(), hasRows: false, referenced: [] });
+    const index = sql.identity.length > 0 ? dialect.keyIndex?.(from, sql.identity) : undefined;
+    const statements = [
+      ...(index ? [index.drop] : []),
+      ...(dialect.staging === "permanent" ? [`DROP TABLE IF EXISTS ${sql.stage}`] : []),
+      `ALTER TABLE ${sql.live} RENAME TO ${dialect.renamesQualified ? dialect.table(to) : dialect.identifier(to)}`,
+    ];
+    return this.driver.withSession("write", (session) => this.#define(session, statements));
+  }
+
   async countRows(table: string): Promise<number> {
     const { rows } = await this.driver.withSession("read", (session) =>
       session.run({ sql: `SELECT COUNT(*) FROM ${this.dialect.table(table)}` }),
@@ -142,12 +168,10 @@ export class Warehouse implements Destination {
     return rows[0]?.[0] as number;
   }
 
-  async measure(table: TableTarget, step: RemovingStep): Promise<{ before: number; after: number }> {
-    const { rows } = await this.driver.withSession("read", (session) =>
-      session.run({ sql: measureQuery(this.#sql(table), step) }),
-    );
-    const [before, after] = rows[0] as [number, number];
-    return { before, after };
+  async measure(table: TableTarget, step: RemovingStep): Promise<Measure> {
+    const { sql, read } = measureQuery(this.#sql(table), step);
+    const { rows } = await this.driver.withSession("read", (session) => session.run({ sql }));
+    return read(rows[0] ?? []);
   }
 
   generations(table: TableTarget, sums: string[]): Promise<GenerationSummary[]> {
@@ -179,9 +203,9 @@ export class Warehouse implements Destination {
 
   async #define(session: Session, statements: string[]): Promise<void> {
     const { beginDdl } = this.dialect;
-    const runAll = async (): Promise<"committed"> => {
+    const runAll = async (): Promise<Ending> => {
       for (const sql of statements) await session.run({ sql });
-      return "committed";
+      return new Map();
     };
     if (statements.length > 0) await (beginDdl ? inTransaction(session, beginDdl, runAll) : runAll());
   }
@@ -197,7 +221,7 @@ async function inTransaction(session: Session, begin: string, work: () => Promis
   try {
     await session.run({ sql: begin });
     const ending = await work();
-    await session.run({ sql: ending === "committed" ? "COMMIT" : "ROLLBACK" });
+    await session.run({ sql: ending === "conflict" ? "ROLLBACK" : "COMMIT" });
     return ending;
   } catch (error) {
     // If this fails too the connection is lost, and its transaction with it.

@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { type Command, Option } from "commander";
 import { ConnectorError } from "connector/core";
-import { abandon, backfill, clear, type DryRun, dryRun, type JobResult, refresh, sync } from "connector/runner";
+import { abandon, backfill, clear, type DryRun, dryRun, type JobResult, refresh, rename, sync } from "connector/runner";
 import { action, type Output, wholeNumber } from "../action.js";
 import { jobSummary } from "../output/job-summary.js";
 import { counted, printable } from "../output/text.js";
@@ -16,11 +16,12 @@ export function addLoadCommands(program: Command): void {
     .summary("bring streams up to date")
     .description("Reads what is new since the last commit. After a failure or a kill, running it again resumes.")
     .option("--as-of <time>", "act as if it were this past time; a cursor never moves back")
+    .option("--allow-shrink", ALLOW_SHRINK)
     .option("--dry-run", "print the windows and statements, and change nothing")
     .addHelpText("after", "\nExample:\n  connector sync --stream messages")
     .action(
-      action<{ asOf?: string; dryRun?: boolean }>(async (common, flags) => {
-        const options = { ...common, asOf: flags.asOf };
+      action<{ asOf?: string; allowShrink?: true; dryRun?: boolean }>(async (common, flags) => {
+        const options = { ...common, asOf: flags.asOf, allowShrink: flags.allowShrink };
         if (!flags.dryRun) return jobOutput(await sync(options));
         const streams = await dryRun(options);
         return { data: streams, lines: () => streams.flatMap(dryRunLines) };
@@ -88,13 +89,34 @@ export function addLoadCommands(program: Command): void {
       action<{ yes?: true }>(async (common, { yes }) => {
         const result = await clear({ ...common, confirm: yes ? undefined : confirmClear });
         const lines = result.streams.map(
-          ({ stream, table, generation }) => `${stream}: cleared ${table}, now at generation ${generation}`,
+          ({ stream, table, generation, removed }) =>
+            `${stream}: cleared ${table}, now at generation ${generation}; ${counted(removed, "row")} removed`,
         );
         if (result.archiveFiles > 0) lines.push(`Erased ${counted(result.archiveFiles, "file")} from the archive`);
         return {
           data: result,
           lines: () => (lines.length > 0 ? lines : ["Nothing has been loaded, so there is nothing to clear"]),
         };
+      }),
+    );
+
+  program
+    .command("rename")
+    .summary("follow a renamed connection or table")
+    .description("After a rename in the configuration, takes the tables along with their positions. Nothing is reread.")
+    .option("--from-connection <name>", "what the connection was called")
+    .option("--from-table <name>", "what the table of the named --stream was called")
+    .addHelpText(
+      "after",
+      "\nExamples:\n  connector rename --from-connection social\n  connector rename --stream messages --from-table messages",
+    )
+    .action(
+      action<{ fromConnection?: string; fromTable?: string }>(async (common, flags) => {
+        const result = await rename({ ...common, ...flags });
+        const lines = result.streams.map(
+          ({ stream, table, from }) => `${stream}: goes on in ${table}, which was ${from.table} of ${from.connection}`,
+        );
+        return { data: result, lines: () => (lines.length > 0 ? lines : ["Everything has its new name already"]) };
       }),
     );
 }

@@ -133,11 +133,12 @@ function streamLines({
 
 function statusLines(streams: StreamStatus[]): string[] {
   const rows = streams.map(({ stream, table: name, generation, position, syncedAt, stale }) => {
-    const synced = syncedAt ? `${formatDuration(Date.now() - Date.parse(syncedAt))} ago` : "never";
+    const age = syncedAt === null ? undefined : Date.now() - Date.parse(syncedAt);
+    const synced = age === undefined ? "never" : age < 0 ? "in the future" : `${formatDuration(age)} ago`;
     return [stream, name, generation, position, synced, stale ? "stale" : "fresh"];
   });
-  const notes = streams.flatMap(({ stream, table: name, tableIsGone, unfinished }) => {
-    if (tableIsGone) return `${stream}: the table ${name} is gone, so the next sync starts over`;
+  const notes = streams.flatMap(({ stream, problem, unfinished }) => {
+    if (problem) return `${stream}: ${problem}`;
     if (!unfinished) return [];
     const reached = unfinished.readComplete
       ? "has read everything"
@@ -151,7 +152,10 @@ function jobLines({ id, command, status: outcome, startedAt, endedAt, error, att
   const took = endedAt ? ` in ${formatDuration(Date.parse(endedAt) - Date.parse(startedAt))}` : "";
   const lines = attempts.map((attempt) => {
     const window = attempt.windowFrom ? `, ${attempt.windowFrom} to ${attempt.windowTo}` : "";
-    return `  ${attempt.stream}, attempt ${attempt.number}: ${attempt.status}, ${counted(attempt.rows, "row")}${window}${attempt.error ? `: ${attempt.error}` : ""}`;
+    const others = (["removed", "lost"] as const).map((what) =>
+      attempt[what] > 0 ? `, ${count(attempt[what])} ${what}` : "",
+    );
+    return `  ${attempt.stream}, attempt ${attempt.number}: ${attempt.status}, ${counted(attempt.rows, "row")}${others.join("")}${window}${attempt.error ? `: ${attempt.error}` : ""}`;
   });
   return [
     `${startedAt}  ${command}: ${outcome}${took} (job ${id})`,

@@ -27,12 +27,14 @@ export function addStateCommands(program: Command): void {
     .command("import")
     .description("start streams that have no position yet from a state in that format")
     .argument("<file>")
+    .option("--without-history", "accept a table that lacks the rows before that position")
     .action(
-      action(async (common, _, [file = ""]) => {
+      action<{ withoutHistory?: true }>(async (common, { withoutHistory }, [file = ""]) => {
         const { unwrapCursors } = await import("connector/protocol");
         const document = readJsonFile(file);
         const result = await importCursors({
           ...common,
+          withoutHistory,
           decode: (source, streams) => source.importState?.(document, streams) ?? unwrapCursors(document),
         });
         return { data: result, lines: () => jobSummary(result) };

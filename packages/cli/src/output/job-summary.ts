@@ -3,9 +3,11 @@ import { count, counted, table } from "./text.js";
 
 export function jobSummary({ streams }: JobResult): string[] {
   const rows = streams.map((each) => [each.stream, each.table, each.status, each.rows, each.generation, each.position]);
-  const notes = streams.flatMap(({ stream, status, reason, flagged, withoutCursor, withoutKey }) =>
+  const notes = streams.flatMap(({ stream, status, reason, removed, lost, flagged, withoutCursor, withoutKey }) =>
     [
       status === "skipped" && `skipped, as ${reason}`,
+      removed > 0 && `${counted(removed, "row")} removed`,
+      lost > 0 && `${counted(lost, "record")} lost to a stored version that comes first by order_by or the cursor`,
       flagged > 0 && `${counted(flagged, "row")} had a value that did not fit; see the _meta column`,
       withoutCursor > 0 && `${count(withoutCursor)} of the records had no cursor value`,
       withoutKey > 0 && `${count(withoutKey)} of the records had no key, and were told apart by their content`,

@@ -19,6 +19,7 @@ export interface Run {
   outcome: Outcome;
   took?: number;
   rows?: number;
+  removed: number;
   reason?: string;
   metSla?: boolean;
   attempts: AttemptRecord[];
@@ -52,6 +53,7 @@ function jobRun({ command, status, startedAt, endedAt, error, attempts }: JobRec
     outcome: outcomeOf(status, attempts),
     took: between(startedAt, endedAt),
     rows: attempts.reduce((sum, { rows }) => sum + rows, 0),
+    removed: attempts.reduce((sum, { removed }) => sum + removed, 0),
     reason: error ?? undefined,
     attempts,
   };
@@ -68,6 +70,7 @@ function tickRun(name: string, tick: TickRecord, job: JobRecord | undefined): Ru
     outcome: outcomeOf(tick.status, attempts),
     took: between(tick.startedAt, tick.endedAt),
     rows: own?.rows ?? tick.rows,
+    removed: own?.removed ?? 0,
     reason: tick.reason,
     metSla: tick.metSla,
     attempts,

@@ -46,19 +46,22 @@ export class InputSource {
       check: async () => {},
       streamNames: async () => [...this.#streams.keys()],
       // Input cannot be asked for again, so it has no cursor. The cursor field only orders records.
-      describe: async (name) => ({ ...describeStream(this.#streams.get(name) as ConfiguredStream), cursor: undefined }),
+      describe: async (name) => {
+        const configured = this.#streams.get(name) as ConfiguredStream;
+        const versionField = configured.cursor_field?.join(".") || undefined;
+        return { ...describeStream(configured), cursor: undefined, versionField };
+      },
       read: (_, signal) => this.#read(signal),
     }),
   };
 
   /** The `streams` of a connection that loads as the catalog says. */
   streamSettings(): Record<string, object> {
-    const entries = [...this.#streams].map(([name, { destination_sync_mode, primary_key, cursor_field }]) => {
+    const entries = [...this.#streams].map(([name, { destination_sync_mode, primary_key }]) => {
       const deduplicates = destination_sync_mode === "append_dedup" && primary_key?.length;
-      const order_by = cursor_field?.length ? [`${cursor_field.join(".")} desc`] : [];
       return [
         name,
-        { load_strategy: "incremental", deduplication: deduplicates ? { order_by } : { strategy: "none" } },
+        { load_strategy: "incremental", deduplication: { strategy: deduplicates ? "multi_field" : "none" } },
       ];
     });
     return Object.fromEntries(entries);

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { describeError } from "connector/core";
+import { describeError, type RemovingStep } from "connector/core";
 import { Connection, type ConnectionOptions } from "../connection.js";
 import { retrying } from "../jobs/retrying.js";
 import { JobHistory } from "../ledger/job-history.js";
 import { openArchive } from "../open-archive.js";
-import { assertOwner } from "../tables/open-tables.js";
-import { commandOf, newId } from "../tables/state.js";
-import { type StoredStream, storedStreams } from "../tables/stored-streams.js";
+import { assertNoRival, assertOwner } from "../tables/owner.js";
+import { commandOf, liveContents, released, usesTempTable } from "../tables/state.js";
+import { storedStreams } from "../tables/stored-streams.js";
 import { commitUpdates, type Table, type Update } from "../tables/table.js";
 
 export interface ClearOptions extends ConnectionOptions {
@@ -16,7 +16,7 @@ export interface ClearOptions extends ConnectionOptions {
 
 export interface ClearResult {
   jobId: string;
-  streams: { stream: string; table: string; generation: number }[];
+  streams: { stream: string; table: string; generation: number; removed: number }[];
   archiveFiles: number;
 }
 
@@ -44,26 +44,28 @@ export function clear(options: ClearOptions): Promise<ClearResult> {
     const { jobId, changed } = await changeTables(connection, "clear", (table, job) => {
       const generation = table.state.table.generation + 1;
       const completed = [{ generation, madeBy: "clear" as const, job, finishedAt: Date.now() }];
+      const cleared = released(table.state);
       return {
-        next: {
-          table: { ...table.state.table, owner: null, epoch: newId(), generation, completed, finished: undefined },
-          live: { cursor: null },
-          intent: null,
-        },
+        next: { ...cleared, table: { ...cleared.table, generation, completed } },
         steps: table.tables.has(table.name) ? [{ kind: "erase" }] : [],
       };
     });
     // After the tables, so that no job goes on adding files.
-    const archive = openArchive(connection);
     let archiveFiles = 0;
-    for (const stream of archive ? await connection.selectedStreams() : [])
-      archiveFiles += (await retrying(connection, async () => archive?.erase(stream))) ?? 0;
+    for (const stream of connection.settings.archive ? await connection.selectedStreams() : []) {
+      const former = changed.find((each) => each.stream === stream)?.table.state.table.formerNames ?? [];
+      for (const names of [{ connection: connection.name, stream }, ...former]) {
+        const archive = openArchive(connection, names.connection);
+        archiveFiles += (await retrying(connection, async () => archive?.erase(names.stream))) ?? 0;
+      }
+    }
     return {
       jobId,
-      streams: changed.map(({ stream, table }) => ({
+      streams: changed.map(({ stream, table, removed }) => ({
         stream,
         table: table.name,
         generation: table.state.table.generation,
+        removed,
       })),
       archiveFiles,
     };
@@ -74,10 +76,11 @@ export function clear(options: ClearOptions): Promise<ClearResult> {
 export function abandon(options: ConnectionOptions): Promise<AbandonResult> {
   return Connection.use(options, async (connection) => {
     const commands = new Map<string, string>();
-    const { jobId, changed } = await changeTables(connection, "refresh --abandon", ({ name, state: { intent } }) => {
-      if (!intent) return undefined;
-      commands.set(name, commandOf(intent));
-      return { next: { intent: null }, steps: [] };
+    const { jobId, changed } = await changeTables(connection, "refresh --abandon", ({ name, state }) => {
+      if (!state.intent) return undefined;
+      commands.set(name, commandOf(state.intent));
+      const at = Math.max(state.live.at ?? 0, usesTempTable(state.intent) ? 0 : (state.intent.at ?? 0)) || undefined;
+      return { next: { live: { ...state.live, at, contents: liveContents(state) }, intent: null }, steps: [] };
     });
     return {
       jobId,
@@ -93,20 +96,28 @@ export function abandon(options: ConnectionOptions): Promise<AbandonResult> {
 type OwnedTable = { stream: string; table: Table };
 
 async function ownedTables(connection: Connection): Promise<OwnedTable[]> {
-  const stored = (await storedStreams(connection)).filter(
-    (each): each is Required<StoredStream> => each.table !== undefined,
+  const owned: OwnedTable[] = [];
+  for (const { stream, tableName, table, foreign } of await storedStreams(connection)) {
+    const state = table?.state ?? foreign;
+    if (!state) continue;
+    const wanted = { connection: connection.name, source: await connection.sourceIdentity(), stream };
+    assertOwner(connection, tableName, state.table.owner, wanted);
+    if (table) owned.push({ stream, table });
+  }
+  const unclaimed = owned.filter(({ table }) => table.state.table.owner && !table.state.table.owner.connection);
+  await assertNoRival(
+    connection,
+    unclaimed.map(({ table }) => table.name),
   );
-  for (const { stream, table } of stored)
-    assertOwner(table.name, table.state, await connection.sourceIdentity(), stream);
-  return stored;
+  return owned;
 }
 
 /** Commits one change to each table, all together, whatever other runs are doing. */
 async function changeTables(
   connection: Connection,
   command: string,
-  change: (table: Table, jobId: string) => Pick<Update, "next" | "steps"> | undefined,
-): Promise<{ jobId: string; changed: OwnedTable[] }> {
+  change: (table: Table, jobId: string) => { next: Update["next"]; steps: RemovingStep[] } | undefined,
+): Promise<{ jobId: string; changed: (OwnedTable & { removed: number })[] }> {
   const destination = await connection.destination();
   const history = new JobHistory(connection.ledger, connection.name);
   const jobId = randomUUID();
@@ -115,12 +126,17 @@ async function changeTables(
     const changed = await retrying(connection, async () => {
       const updates = (await ownedTables(connection)).flatMap((owned) => {
         const update = change(owned.table, jobId);
-        return update ? [{ ...owned, ...update, lanes: "both" as const }] : [];
+        return update ? [{ ...owned, ...update, lanes: "both" as const, removed: 0 }] : [];
       });
+      for (const update of updates)
+        for (const step of update.steps) update.removed += (await destination.measure(update.table, step)).removed;
       await commitUpdates(destination, jobId, updates);
       return updates;
     });
-    for (const { table } of changed) await table.dropLeftovers(destination);
+    for (const { stream, table, steps, removed } of changed) {
+      if (steps.length > 0) history.recordRemoval(jobId, stream, removed, table.state.table.generation);
+      await table.dropLeftovers(destination);
+    }
     history.endJob(jobId, "succeeded");
     return { jobId, changed };
   } catch (error) {

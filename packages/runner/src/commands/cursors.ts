@@ -3,7 +3,6 @@ import { Connection, type ConnectionOptions } from "../connection.js";
 import type { JobResult } from "../jobs/results.js";
 import { runJob } from "../jobs/run-job.js";
 import { saveTables } from "../jobs/save-tables.js";
-import { hasLoaded } from "../tables/open-tables.js";
 import { storedStreams } from "../tables/stored-streams.js";
 
 /** The streams' committed cursors, as `encode` writes them. */
@@ -20,7 +19,11 @@ export function exportCursors<Document>(
 
 /** Gives streams that have not been loaded here the cursors that another tool reached. It reads no records. */
 export function importCursors(
-  options: ConnectionOptions & { decode(source: Source, streams: string[]): Map<string, Json> },
+  options: ConnectionOptions & {
+    decode(source: Source, streams: string[]): Map<string, Json>;
+    /** Accepts a table that lacks the rows before the position. */
+    withoutHistory?: boolean;
+  },
 ): Promise<JobResult> {
   return runJob(options, {
     command: "state import",
@@ -35,12 +38,19 @@ export function importCursors(
       if (given.length === 0)
         throw new ConfigError("The state has nothing for any incremental stream of this connection");
       for (const { table, plan } of given) {
-        if (hasLoaded(table.state) || table.state.intent) {
+        const { live, intent } = table.state;
+        if (live.cursor !== null || live.synced || intent) {
           throw new ConfigError(
             `${plan.stream} already has a position here, and another could skip or double rows. Run \`connector clear\` first`,
           );
         }
-        table.state = { ...table.state, live: { cursor: cursors.get(plan.stream) ?? null } };
+        if (!table.hasRows && !options.withoutHistory) {
+          throw new ConfigError(
+            `The table ${table.name} has no rows, so it would never get those before that position. Load into the other tool's table with adopt: true, ` +
+              "or just sync. If you keep that history elsewhere, add --without-history",
+          );
+        }
+        table.state = { ...table.state, live: { ...live, cursor: cursors.get(plan.stream) ?? null } };
       }
       await saveTables(job, given);
       for (const task of given) task.end("succeeded");

@@ -1,10 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { isoTime, type Step, tempTableName } from "connector/core";
 import { Connection } from "../connection.js";
-import type { StreamPlan } from "../plan.js";
-import { openTables } from "../tables/open-tables.js";
-import { planStreams } from "./inspect.js";
-import { assertShape } from "./intents.js";
+import { openForSync } from "./inspect.js";
 import { type SyncOptions, syncOperation } from "./sync.js";
 
 export interface DryRun {
@@ -23,19 +20,16 @@ export function dryRun(options: SyncOptions): Promise<DryRun[]> {
   return Connection.use(options, async (connection) => {
     const now = syncOperation(options).asOf ?? Date.now();
     const destination = await connection.destination();
-    const plans = await planStreams(connection, await connection.selectedStreams());
     const jobId = randomUUID();
-    const opened = await openTables({ destination, identity: await connection.sourceIdentity(), id: jobId }, plans);
-    return opened.map(({ table, notes }, index) => {
-      const plan = plans[index] as StreamPlan;
+    const opened = await openForSync(connection, jobId);
+    return opened.map(({ table, plan, notes }) => {
       const replaces = plan.strategy === "full_refresh";
-      assertShape({ table, plan }, replaces);
       const temp = replaces ? tempTableName(table.name, "ID") : undefined;
       const generation = table.state.table.generation + Number(replaces);
       const file = { path: "SPOOL_FILE.csv", rows: 0, longestRow: 0, quote: destination.traits.quote };
-      const load = { files: [file], hasNullKeys: false };
+      const load = { files: [file], hasNullKeys: false, hasDeletes: false };
       const steps: Step[] = [{ kind: "load", into: temp ?? table.name, load, generation }];
-      if (temp) steps.push({ kind: "swap", from: temp, generation, sameKey: true });
+      if (temp) steps.push({ kind: "swap", from: temp, generation, sameKey: true, blank: [] });
       const change = table.change({ lanes: replaces || !table.saved ? "both" : "live", next: {}, steps });
       const position = replaces ? undefined : table.state.live.position;
       const window = (): DryRun["window"] => ({

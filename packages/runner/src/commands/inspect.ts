@@ -1,10 +1,10 @@
 import { type Column, ConnectorError, describeError, failureKind, type Json, type Layout } from "connector/core";
 import { Connection, type ConnectionOptions } from "../connection.js";
 import { openArchive } from "../open-archive.js";
-import { checkStreams, planStream, type StreamPlan } from "../plan.js";
+import { checkStreams, planStream, type StreamPlan, tableOf } from "../plan.js";
 import { assignColumns } from "../tables/assign-columns.js";
-import { openTables } from "../tables/open-tables.js";
-import { assertShape } from "./intents.js";
+import { assertUsable, type OpenedTable, type Opener, openTables, planForTable } from "../tables/open-tables.js";
+import { type Surveyed, surveyTables } from "../tables/survey.js";
 
 export interface CheckResult {
   connection: string;
@@ -26,23 +26,46 @@ export interface DiscoveredStream {
 }
 
 /** The plans of the given streams, leaving out those that the account lacks. */
-export async function planStreams(
+async function planEach<Planned>(
   connection: Connection,
   streams: string[],
+  plan: (stream: string) => Promise<Planned>,
   notes: string[] = [],
-): Promise<StreamPlan[]> {
-  const { traits } = await connection.destination();
-  await checkStreams(connection, traits);
-  const plans: StreamPlan[] = [];
+): Promise<Planned[]> {
+  await checkStreams(connection, (await connection.destination()).traits);
+  const plans: Planned[] = [];
   for (const stream of streams) {
     try {
-      plans.push(planStream(connection, stream, await connection.describe(stream), traits));
+      plans.push(await plan(stream));
     } catch (error) {
       if (failureKind(error) !== "unavailable") throw error;
       notes.push(`${stream} is skipped: ${describeError(error)}`);
     }
   }
   return plans;
+}
+
+/** The selected streams as a sync would open them. It throws where that sync would refuse one. */
+export async function openForSync(
+  connection: Connection,
+  id: string,
+  notes?: string[],
+): Promise<(OpenedTable & { plan: StreamPlan })[]> {
+  const [source, destination] = [await connection.source(), await connection.destination()];
+  const streams = await connection.selectedStreams();
+  const nameOf = (stream: string): string => tableOf(connection, stream, destination.traits);
+  const survey = await surveyTables(destination, streams.map(nameOf));
+  const identity = await connection.sourceIdentity();
+  const job: Opener = { connection, source, destination, identity, id, operation: {} };
+  const planOf = (stream: string) => planForTable(job, stream, survey.get(nameOf(stream)) as Surveyed);
+  const planned = await planEach(connection, streams, planOf, notes);
+  const plans = planned.map(({ plan }) => plan);
+  const tables = await openTables(job, plans, survey);
+  return planned.map(({ plan, notes }, index) => {
+    const opened = tables[index] as OpenedTable;
+    assertUsable(job, plan, opened);
+    return { ...opened, plan, notes: [...notes, ...opened.notes] };
+  });
 }
 
 /** Tests the configuration, the source and the destination, and throws at the first that fails. */
@@ -55,14 +78,12 @@ export function check(options: ConnectionOptions): Promise<CheckResult> {
         throw new ConnectorError(failureKind(error), `The ${name} failed its check: ${describeError(error)}`);
       });
     await side("source", source.check());
-    const plans = await planStreams(connection, await connection.selectedStreams(), notes);
     await side("destination", destination.check());
     await side("archive", openArchive(connection)?.check());
-    const identity = await connection.sourceIdentity();
-    for (const [index, { table }] of (await openTables({ destination, identity, id: "" }, plans)).entries()) {
-      const plan = plans[index] as StreamPlan;
-      assertShape({ table, plan }, plan.strategy === "full_refresh");
-    }
+    const opened = await openForSync(connection, "", notes);
+    for (const { plan, notes: own } of opened)
+      notes.push(...own.map((note) => `at the next sync of ${plan.stream}, ${note}`));
+    const plans = opened.map(({ plan }) => plan);
     const historical = plans.filter(({ strategy }) => strategy === "historical").map(({ stream }) => stream);
     if (historical.length > 0) {
       notes.push(
@@ -71,7 +92,7 @@ export function check(options: ConnectionOptions): Promise<CheckResult> {
     }
     return {
       connection: connection.name,
-      source: identity,
+      source: await connection.sourceIdentity(),
       destination: connection.settings.destination.type,
       streams: plans.map(({ stream }) => stream),
       notes,
@@ -84,7 +105,10 @@ export function discover(options: ConnectionOptions): Promise<DiscoveredStream[]
   return Connection.use(options, async (connection) => {
     const { traits } = await connection.destination();
     const configured = await connection.configuredStreams();
-    const plans = await planStreams(connection, connection.choose(await (await connection.source()).streamNames()));
+    const streams = connection.choose(await (await connection.source()).streamNames());
+    const plans = await planEach(connection, streams, async (stream) =>
+      planStream(connection, stream, await connection.describe(stream), traits),
+    );
     return plans.map(({ stream, table, strategy, write, key, cursorField, fields }) => {
       const assigned = new Map(assignColumns(fields, [], undefined, traits).map((column) => [column.field, column]));
       const columns = fields.flatMap(({ name }) => assigned.get(name) ?? []);

@@ -1,7 +1,8 @@
-import { ConfigError } from "connector/core";
 import type { Job } from "../jobs/job.js";
 import type { Task } from "../jobs/task.js";
-import { type Intent, newId, type Shape, sameShape, shapeOf } from "../tables/state.js";
+import { extractionTime } from "../tables/clock.js";
+import { compareTerms, termsOf } from "../tables/contract.js";
+import { type Intent, newId, type Terms } from "../tables/state.js";
 
 export type Aim = Pick<Intent, "mode" | "keep" | "backfill">;
 
@@ -13,9 +14,9 @@ export function beginIntent(job: Job, task: Task, aim: Aim): void {
     id: newId(),
     ...aim,
     job: job.id,
-    startedAt: Date.now(),
+    startedAt: extractionTime(state),
     generation,
-    shape: shapeOf(layout),
+    ...termsOf(task.plan, layout),
     before: { cursor: state.live.cursor, position: state.live.position },
     cursor: null,
     complete: false,
@@ -26,22 +27,8 @@ export function beginIntent(job: Job, task: Task, aim: Aim): void {
   task.pursuesIntent = true;
 }
 
-function describeShape({ write, key }: Shape): string {
-  const columns = key.map(({ name }) => name).join(", ");
-  return { append: "appended", merge: `merged by ${columns || "record hash"}`, historical: `versioned by ${columns}` }[
-    write
-  ];
-}
-
-/** Rows written under one key or strategy cannot be mixed with another's. Only `replacing` them all may change it. */
-export function assertShape({ table, plan }: Pick<Task, "table" | "plan">, replacing: boolean): void {
-  const stored = table.state.table.shape;
-  const isHistorical = stored.write === "historical" || plan.write === "historical";
-  if (sameShape(stored, table.layout) || (replacing && !isHistorical)) return;
-  const remedy = isHistorical
-    ? "give the stream another target_table"
-    : "rebuild the table with `connector refresh --remove`";
-  throw new ConfigError(
-    `The rows of ${table.name} are ${describeShape(stored)}, but ${plan.stream} is now to be ${describeShape(table.layout)}. Undo the change, or ${remedy}`,
-  );
+/** Whether the task can add to what was read under these terms, from where that read stopped. */
+export function canContinue({ plan, table }: Task, terms: Terms): boolean {
+  const { conflicts, losesPosition } = compareTerms(terms, termsOf(plan, table.layout));
+  return conflicts.length === 0 && !losesPosition;
 }

@@ -5,28 +5,29 @@ import type { JobResult } from "../jobs/results.js";
 import { runJob } from "../jobs/run-job.js";
 import { saveTables } from "../jobs/save-tables.js";
 import type { Task } from "../jobs/task.js";
-import { sameShape } from "../tables/state.js";
 import { commitUpdates } from "../tables/table.js";
-import { assertShape, beginIntent } from "./intents.js";
+import { beginIntent, canContinue } from "./intents.js";
 
 /** Loads streams whose generations another platform counts, as a destination of that platform does. */
 export function receive(options: JobOptions & { generations: Map<string, GivenGenerations> }): Promise<JobResult> {
   const given = (task: Task): GivenGenerations => options.generations.get(task.plan.stream) ?? { minimum: 0 };
   const resumes = (task: Task): boolean => {
-    const { state, layout } = task.table;
+    const { state } = task.table;
     const { current, minimum } = given(task);
     return (
       minimum === "current" &&
       state.intent?.mode === "remove" &&
       state.intent.generation === current &&
-      sameShape(state.intent.shape, layout)
+      canContinue(task, state.intent)
     );
   };
   return runJob(options, {
     command: "airbyte write",
     allowShrink: true,
     lane: () => "live",
-    direct: (_, task) => assertShape(task, given(task).minimum === "current"),
+    isFed: true,
+    rebuilds: (stream) => options.generations.get(stream)?.minimum === "current",
+    direct() {},
     async start(job, tasks) {
       for (const task of unfinished(tasks)) {
         if (task.table.state.intent && !resumes(task)) await settleCancelled(job, task, given(task));
@@ -47,18 +48,20 @@ async function settleCancelled(job: Job, task: Task, { minimum }: GivenGeneratio
     table.tables.has(from) &&
     minimum !== "current" &&
     intent.generation >= minimum &&
-    sameShape(intent.shape, table.layout);
+    canContinue(task, intent);
   const steps: Step[] = isKept ? [{ kind: "absorb", from }] : [];
   task.pursuesIntent = true;
   await saveTables(job, [task]);
-  await commitUpdates(job.destination, job.id, [{ table, lanes: "both", next: { intent: null }, steps }]);
+  const contents = isKept && intent.contents?.hasRows ? intent.contents : table.state.live.contents;
+  const next = { live: { ...table.state.live, contents }, intent: null };
+  await commitUpdates(job.destination, job.id, [{ table, lanes: "both", next, steps }]);
   await table.dropLeftovers(job.destination);
   task.pursuesIntent = false;
 }
 
 function aim(job: Job, task: Task, { current, minimum }: GivenGenerations): void {
   const { table } = task;
-  const isPublished = current === table.state.table.generation && sameShape(table.state.table.shape, table.layout);
+  const isPublished = current === table.state.table.generation && !task.opened.needsRebuild;
   if (minimum === "current" && (table.state.intent || !isPublished)) {
     if (!table.state.intent) beginIntent(job, task, { mode: "remove" });
     const { intent } = table.state;

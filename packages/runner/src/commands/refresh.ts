@@ -1,4 +1,4 @@
-import { ConfigError } from "connector/core";
+import { ConfigError, ConnectorError } from "connector/core";
 import { reopen, unfinished } from "../jobs/attempt.js";
 import type { Job, JobOptions } from "../jobs/job.js";
 import type { JobResult } from "../jobs/results.js";
@@ -6,8 +6,9 @@ import { retrying } from "../jobs/retrying.js";
 import { runJob } from "../jobs/run-job.js";
 import { saveTables } from "../jobs/save-tables.js";
 import type { Task } from "../jobs/task.js";
-import { commandOf, type Intent, sameShape } from "../tables/state.js";
-import { type Aim, assertShape, beginIntent } from "./intents.js";
+import { compareTerms, termsOf } from "../tables/contract.js";
+import { commandOf, type Intent, restarted } from "../tables/state.js";
+import { type Aim, beginIntent } from "./intents.js";
 
 export interface RefreshOptions extends JobOptions {
   /** Left out: resume whichever refresh is unfinished. */
@@ -21,6 +22,9 @@ const NOTHING_TO_RESUME =
   "No refresh is unfinished. To start one, choose a mode: --retain rereads history and keeps the rows that the source no longer has; " +
   "--remove rereads history and then replaces the table's rows";
 
+const keepsVersions = (stream: string): ConfigError =>
+  new ConfigError(`${stream} is historical and never loses versions, so it takes only a plain --retain`);
+
 /** Rereads history into a new generation, or resumes doing so. */
 export async function refresh(options: RefreshOptions): Promise<JobResult> {
   const { mode, keep } = options;
@@ -28,9 +32,7 @@ export async function refresh(options: RefreshOptions): Promise<JobResult> {
   if (keep !== undefined && !(Number.isInteger(keep) && keep >= 1))
     throw new ConfigError("--keep takes a whole number of generations, at least 1");
   return reread(options, mode && { mode, keep }, ({ plan }) => {
-    if (plan.write === "historical" && (mode === "remove" || keep)) {
-      throw new ConfigError(`${plan.stream} is historical and never loses versions, so it takes only a plain --retain`);
-    }
+    if (plan.write === "historical" && keep) throw keepsVersions(plan.stream);
     return mode === "retain" && plan.strategy === "full_refresh"
       ? "every sync replaces this stream, so there is nothing to retain"
       : undefined;
@@ -48,6 +50,7 @@ export function reread(
     command: aim ? commandOf(aim) : "refresh",
     allowShrink: options.allowShrink,
     lane: () => "refresh",
+    rebuilds: (_, saved) => (aim ?? saved?.intent)?.mode === "remove",
     direct(job, task) {
       const reason = objection(task);
       if (reason && isNamed) throw new ConfigError(`${task.plan.stream}: ${reason}`);
@@ -56,21 +59,33 @@ export function reread(
     },
     async start(job, tasks) {
       if (!aim && tasks.every((task) => task.result?.status === "skipped")) throw new ConfigError(NOTHING_TO_RESUME);
+      if (aim?.mode === "remove") assertRebuildIsWanted(tasks);
       await storeIntents(job, tasks);
     },
   });
+}
+
+/** A Remove takes no version from a historical table, so it has a point there only where it changes the table's terms. */
+function assertRebuildIsWanted(tasks: Task[]): void {
+  const historical = unfinished(tasks).find(({ plan }) => plan.write === "historical");
+  const isWanted = ({ opened, plan, table }: Task): boolean =>
+    Boolean(opened.needsRebuild || plan.privacy || table.saved?.intent);
+  if (historical && !tasks.some(isWanted)) throw keepsVersions(historical.plan.stream);
 }
 
 function direct(job: Job, task: Task, aim: Aim | undefined): void {
   const { table } = task;
   // A sync's unfinished full refresh is nothing that a person started.
   const intent = table.state.intent?.mode === "full_refresh" && !task.pursuesIntent ? null : table.state.intent;
+  if (task.opened.startsOver && (aim ?? intent)?.mode === "backfill") {
+    const cause = task.opened.notes.join("; ");
+    throw new ConnectorError("needs-person", `${cause}. That takes a sync, so run one before a backfill`);
+  }
   if (table.state.table.finished?.job === job.id) {
     task.end("succeeded");
   } else if (intent) {
     resume(task, intent, aim);
   } else if (aim) {
-    assertShape(task, aim.mode === "remove");
     beginIntent(job, task, aim);
   } else {
     task.end("skipped", "no refresh is unfinished");
@@ -82,19 +97,20 @@ function resume(task: Task, intent: Intent, aim: Aim | undefined): void {
   const ways = `Finish it with \`connector ${commandOf(intent)}\`, or drop it with \`connector refresh --abandon\``;
   if (aim && intent.mode !== "full_refresh" && commandOf(aim) !== commandOf(intent))
     throw new ConfigError(`${plan.stream} has an unfinished ${commandOf(intent)}. ${ways}`);
-  if (!sameShape(intent.shape, table.layout)) {
+  const wanted = termsOf(plan, table.layout);
+  const { conflicts, losesPosition } = compareTerms(intent, wanted);
+  if (conflicts.length > 0) {
     throw new ConfigError(
-      `The key or strategy of ${plan.stream} has changed since its refresh began. Undo that, or run \`connector refresh --abandon\``,
+      `${plan.stream} has changed since its refresh began: ${conflicts.join("; ")}. Undo that, or run \`connector refresh --abandon\``,
     );
   }
+  const resumed = { ...(losesPosition ? restarted(intent, table.state.live, Date.now()) : intent), ...wanted };
   if (aim?.backfill && intent.backfill && aim.backfill.range[1] > intent.backfill.range[1]) {
     // The same `--since 30d`, typed later, reaches further.
-    const backfill = {
-      ...intent.backfill,
-      range: [intent.backfill.range[0], aim.backfill.range[1]] as [number, number],
-    };
-    table.state = { ...table.state, intent: { ...intent, backfill, complete: false } };
+    resumed.backfill = { ...intent.backfill, range: [intent.backfill.range[0], aim.backfill.range[1]] };
+    resumed.complete = false;
   }
+  table.state = { ...table.state, intent: resumed };
   task.pursuesIntent = true;
 }
 

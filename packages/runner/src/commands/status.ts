@@ -1,9 +1,10 @@
 import { isoTime } from "connector/core";
 import { Connection, type ConnectionOptions } from "../connection.js";
 import { JobHistory, type JobRecord } from "../ledger/job-history.js";
-import { lostTable } from "../tables/open-tables.js";
+import { futureReach } from "../tables/clock.js";
+import { inspectColumns, loadedFields, lossOf } from "../tables/damage.js";
 import { commandOf, currentUntil } from "../tables/state.js";
-import { storedStreams } from "../tables/stored-streams.js";
+import { type StoredStream, storedStreams } from "../tables/stored-streams.js";
 
 export interface StreamStatus {
   stream: string;
@@ -12,9 +13,12 @@ export interface StreamStatus {
   position: string | null;
   /** When a read last completed. */
   syncedAt: string | null;
-  /** Never loaded, or further behind than the stream's `stale_after`. */
+  /** Never loaded, further behind than the stream's `stale_after`, or with a `problem`. */
   stale: boolean;
+  /** Dropped or emptied. */
   tableIsGone: boolean;
+  /** Why the table cannot be trusted as it is. */
+  problem: string | null;
   unfinished: {
     command: string;
     generation: number;
@@ -34,20 +38,24 @@ export interface Status {
 export function status(options: ConnectionOptions): Promise<Status> {
   return Connection.use(options, async (connection) => {
     const jobs = new JobHistory(connection.ledger, connection.name);
-    const streams = (await storedStreams(connection)).map(({ stream, tableName, table }): StreamStatus => {
+    const streams = (await storedStreams(connection)).map((stored): StreamStatus => {
+      const { stream, tableName, table } = stored;
       const { live, intent, table: shared } = table?.state ?? {};
       // A sync that finds nothing writes nothing to the destination, so only the ledger knows of it.
       const syncedAt = live?.synced && Math.max(live.synced.at, jobs.lastSync(stream) ?? 0);
       const coveredUntil = Math.min(syncedAt ?? 0, (table && currentUntil(table.state)) ?? Infinity);
-      const tableIsGone = table !== undefined && lostTable(tableName, table.state, table.tables);
+      const tableIsGone = table !== undefined && lossOf(tableName, table.state, table) !== undefined;
+      const problem = problemOf(stored);
       return {
         stream,
         table: tableName,
         generation: shared?.generation ?? null,
         position: live?.position ?? null,
         syncedAt: syncedAt ? isoTime(syncedAt) : null,
-        stale: tableIsGone || !syncedAt || Date.now() - coveredUntil > connection.streamSettings(stream).stale_after,
+        stale:
+          problem !== null || !syncedAt || Date.now() - coveredUntil > connection.streamSettings(stream).stale_after,
         tableIsGone,
+        problem,
         unfinished: intent
           ? {
               command: commandOf(intent),
@@ -61,6 +69,20 @@ export function status(options: ConnectionOptions): Promise<Status> {
     });
     return { connection: connection.name, streams, requests: await monthlyRequests(connection) };
   });
+}
+
+function problemOf({ tableName, table, foreign }: StoredStream): string | null {
+  if (foreign) return `the table ${tableName} belongs to the connection ${foreign.table.owner?.connection}`;
+  if (!table) return null;
+  const { state } = table;
+  const loss = lossOf(tableName, state, table);
+  if (loss) return state.table.shape.write === "historical" ? loss : `${loss}, so the next sync starts over`;
+  const catalog = table.hasRows ? table.tables.get(tableName) : undefined;
+  const damage =
+    state.table.damage ?? (catalog && inspectColumns(loadedFields(state.table), state.table, catalog).damage);
+  if (damage) return damage.what;
+  const reach = futureReach(state, Date.now()).live;
+  return reach ? `the last run's clock stood at ${isoTime(reach)}, which is in the future` : null;
 }
 
 async function monthlyRequests(connection: Connection): Promise<Status["requests"]> {

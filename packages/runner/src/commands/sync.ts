@@ -3,12 +3,13 @@ import type { Job, JobOptions, Operation } from "../jobs/job.js";
 import type { JobResult } from "../jobs/results.js";
 import { runJob } from "../jobs/run-job.js";
 import type { Task } from "../jobs/task.js";
-import { sameShape } from "../tables/state.js";
-import { assertShape, beginIntent } from "./intents.js";
+import { beginIntent, canContinue } from "./intents.js";
 
 export interface SyncOptions extends JobOptions {
   /** Acts as if it were this past time: an ISO date or instant, or an age such as `2h`. */
   asOf?: string;
+  /** Accepts a read that the shrink guard would stop. */
+  allowShrink?: boolean;
 }
 
 /** Brings streams up to date. */
@@ -21,7 +22,13 @@ export function syncOperation(options: SyncOptions): Operation {
   const asOf = options.asOf === undefined ? undefined : parseTime(options.asOf, now);
   if (asOf !== undefined && asOf > now)
     throw new ConfigError(`--as-of ${options.asOf} is in the future, and a cursor there would skip records`);
-  return { command: "sync", asOf, lane: (plan) => (plan.strategy === "full_refresh" ? "refresh" : "live"), direct };
+  return {
+    command: "sync",
+    asOf,
+    allowShrink: options.allowShrink,
+    lane: (plan) => (plan.strategy === "full_refresh" ? "refresh" : "live"),
+    direct,
+  };
 }
 
 function direct(job: Job, task: Task): void {
@@ -31,11 +38,10 @@ function direct(job: Job, task: Task): void {
     task.end("succeeded");
     return;
   }
-  assertShape(task, plan.strategy === "full_refresh");
   if (plan.strategy === "full_refresh") {
-    // One that an earlier job read to the end, but did not publish, is stale by now.
-    const isResumable = intent?.mode === "full_refresh" && (intent.job === job.id || !intent.complete);
-    const canResume = intent && sameShape(intent.shape, table.layout) && (task.pursuesIntent || isResumable);
+    // One that an earlier run read to the end, but did not publish, is stale by now.
+    const isResumable = intent?.mode === "full_refresh" && !intent.complete;
+    const canResume = intent && canContinue(task, intent) && (task.pursuesIntent || isResumable);
     if (canResume) task.pursuesIntent = true;
     else beginIntent(job, task, { mode: "full_refresh" });
   } else if (intent?.mode === "retain" && plan.write === "append" && plan.cursorKind !== "window") {

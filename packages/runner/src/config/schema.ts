@@ -29,7 +29,7 @@ export const streamSchema = z.strictObject({
     .describe(
       "incremental (the default with a cursor) reads what is new, full_refresh replaces the rows, and historical keeps every version",
     ),
-  target_table: z.string().min(1).optional().describe("Default: the stream's name"),
+  target_table: z.string().min(1).optional().describe("Default: the stream's name. It follows any table_prefix"),
   cursor_field: z
     .string()
     .min(1)
@@ -44,16 +44,16 @@ export const streamSchema = z.strictObject({
     .describe("How records become rows. Default: one row for each of the source's keys"),
   column_types: z
     .record(z.string(), z.enum(columnTypes))
-    .default({})
+    .optional()
     .describe("Types to use in place of the source's, by column"),
-  exclude_columns: names.default([]).describe("Columns that are not loaded"),
-  hash_columns: names.default([]).describe("Columns that are loaded as a hash of their value, with hash_salt"),
+  exclude_columns: names.optional().describe("Columns that are not loaded"),
+  hash_columns: names.optional().describe("Columns that are loaded as a hash of their value, with hash_salt"),
   max_shrink: z
     .number()
     .min(0)
     .max(1)
     .optional()
-    .describe("The share of rows that a refresh may remove without --allow-shrink. Default: 0.5"),
+    .describe("The share of rows that a read or a refresh may remove without --allow-shrink. Default: 0.5"),
   stale_after: duration()
     .prefault("25h")
     .describe("How far behind the stream may be before `status` and `report` call it stale"),
@@ -87,6 +87,7 @@ export const connectionSchema = z.strictObject({
     })
     .describe("Where records come from"),
   destination: connector.default({ type: "duckdb" }).describe("Where rows go. Default: DuckDB in state_dir"),
+  table_prefix: z.string().default("").describe("Goes before the name of each of this connection's tables"),
   retry: z
     .strictObject({
       attempts: z.int().min(1).default(5).describe("Attempts in a row without progress"),

@@ -1,9 +1,11 @@
 import { describeError } from "connector/core";
-import { openTables } from "../tables/open-tables.js";
-import { commitUpdates, type Update } from "../tables/table.js";
+import { assertUsable, openTables } from "../tables/open-tables.js";
+import { surveyTables } from "../tables/survey.js";
+import { commitUpdates } from "../tables/table.js";
 import { CommitLoop } from "./commit-loop.js";
+import { finishRead } from "./finish-read.js";
 import type { Job } from "./job.js";
-import { publication } from "./publish.js";
+import { type Publication, publication } from "./publish.js";
 import { closingRoute, mainRoute } from "./routes.js";
 import { saveTables } from "./save-tables.js";
 import { sharesState } from "./shared-state.js";
@@ -13,14 +15,19 @@ export const unfinished = (tasks: Task[]): Task[] => tasks.filter((task) => !tas
 
 /** Rereads the tasks' tables, so that they go on from what is really committed. */
 export async function reopen(job: Job, tasks: Task[]): Promise<void> {
-  const opened = await openTables(
-    job,
-    tasks.map((task) => task.plan),
-  );
+  const plans = tasks.map((task) => task.plan);
+  const names = plans.map((plan) => plan.table);
+  const opened = await openTables(job, plans, await surveyTables(job.destination, names));
   for (const [index, task] of tasks.entries()) {
     await task.alone(() => task.reopen(opened[index] as (typeof opened)[number]));
-    await task.alone(() => job.operation.direct(job, task));
+    await task.alone(() => direct(job, task));
   }
+}
+
+/** Sets a task's course by the table that it has just opened. */
+export function direct(job: Job, task: Task): void {
+  assertUsable(job, task.plan, task.opened);
+  job.operation.direct(job, task);
 }
 
 /** One try at tasks that share a read. Those that complete are finished even if the read then fails. */
@@ -32,7 +39,8 @@ export async function attempt(job: Job, tasks: Task[]): Promise<void> {
   try {
     await loop.run();
   } finally {
-    for (const { task } of loop.completed) if (!task.pursuesIntent) task.end("succeeded");
+    for (const route of loop.completed)
+      if (!route.task.pursuesIntent) await route.task.alone(() => finishRead(job, route));
     const complete = unfinished(tasks).filter(
       (task) => task.pursuesIntent && task.table.saved?.intent?.complete && task.table.state.intent?.complete,
     );
@@ -51,7 +59,7 @@ async function finishIntents(job: Job, complete: Task[]): Promise<void> {
     tasks.flatMap((task) => closingRoute(job, task) ?? []),
   ).run();
 
-  const updates: Update[] = [];
+  const updates: Publication[] = [];
   for (const task of tasks) await task.alone(async () => updates.push(await publication(job, task)));
   const refused = tasks.find(({ result }) => result?.status === "failed")?.result;
   if (refused && (await sharesState(job.connection))) {
@@ -60,6 +68,7 @@ async function finishIntents(job: Job, complete: Task[]): Promise<void> {
     return;
   }
   await commitUpdates(job.destination, job.id, updates);
+  for (const { task, removed } of updates) task.count({ removed });
   for (const task of unfinished(tasks)) {
     // The next run drops it, so this is no reason to fail.
     await task.table

@@ -1,5 +1,6 @@
 import { rm } from "node:fs/promises";
 import type { Manifest } from "connector/archive";
+import { extractionTime } from "../tables/clock.js";
 import { commitUpdates, type Update } from "../tables/table.js";
 import type { Delivery } from "./feed.js";
 import type { Job } from "./job.js";
@@ -16,7 +17,7 @@ export async function deliver(
     for (const delivery of deliveries) manifests.push(await upload(job, delivery));
     await turn;
     const updates = deliveries.map((delivery, index) => toUpdate(delivery, manifests[index]));
-    await commitUpdates(
+    const tallies = await commitUpdates(
       job.destination,
       job.id,
       updates.filter(({ moved, steps }) => moved || steps.length > 0),
@@ -24,7 +25,8 @@ export async function deliver(
     );
     for (const [index, { route, counts, window, checkpoint }] of deliveries.entries()) {
       if (counts.rows > 0 && updates[index]?.moved) route.task.advances++;
-      route.task.committed(counts, window, checkpoint?.position);
+      const { removed = 0, lost = 0 } = tallies.get(route.task.table.name) ?? {};
+      route.task.committed({ ...counts, removed, lost }, window, checkpoint?.position);
     }
     for (const manifest of manifests) if (manifest) await job.archive?.publish(manifest);
   } finally {
@@ -56,15 +58,22 @@ function toUpdate(
   { route, load, checkpoint, complete }: Delivery,
   archived: Manifest | undefined,
 ): Update & { moved: boolean } {
-  const { next, steps, moved } = route.advance(checkpoint, complete);
+  const { next, moved } = route.advance(checkpoint, complete);
   const { task, lane, into, generation } = route;
+  const { table } = task;
+  const update = { table, lanes: lane, next, moved, steps: [] };
   const laneState = next.live ?? next.intent;
   if (archived && laneState) laneState.archived = archived;
+  if (!load || !laneState) return update;
+
+  laneState.contents = { at: extractionTime(table.state), hasRows: true };
+  // Starting an intent replaces both tokens, so without one no other lane can be holding an earlier reading.
+  const isContested = into === table.name && table.state.intent !== null;
   return {
-    table: task.table,
-    lanes: lane,
-    next,
-    moved,
-    steps: load ? [{ kind: "load", into, load, generation }, ...steps] : steps,
+    ...update,
+    steps: [{ kind: "load", into, load, generation, notesSightings: isContested }],
+    mayEmpty: load.hasDeletes ? into : undefined,
+    // A deleted key leaves no row for that reading to lose to.
+    interruptsRefresh: load.hasDeletes && isContested && !task.pursuesIntent,
   };
 }

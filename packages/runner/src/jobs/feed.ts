@@ -5,6 +5,7 @@ import { CheckpointFile } from "../rows/checkpoint-file.js";
 import { plainRows } from "../rows/plain/plain-rows.js";
 import { type RowCounts, RowEncoder } from "../rows/row-encoder.js";
 import { Spool } from "../rows/spool.js";
+import { extractionTime } from "../tables/clock.js";
 import type { Job } from "./job.js";
 import type { Route } from "./routes.js";
 
@@ -61,7 +62,7 @@ export class Feed {
     return this.#sending > 0;
   }
 
-  add({ stream, records, extractedAt = Date.now(), progress }: Batch): void {
+  add({ stream, records, extractedAt = extractionTime(this.route.task.table.state), progress }: Batch): void {
     if (records.length > 0) {
       const { privacy, strategy, cursorField } = this.route.task.plan;
       const iso = (time: number): string => new Date(Math.max(time, this.route.extractedSince ?? 0)).toISOString();
@@ -74,7 +75,12 @@ export class Feed {
         if (start > 0) this.sendAhead();
         const { room } = this.#spool;
         const end = start + (room > 0 ? Math.min(room, ROWS_AT_ONCE) : ROWS_AT_ONCE);
-        const encoded = this.#encoder.encode(allowed.slice(start, end), (index) => timeOf(start + index));
+        const encoded = this.#encoder.encode(
+          allowed.slice(start, end),
+          (index) => timeOf(start + index),
+          // The marker may be among the fields that are excluded or hashed.
+          records.slice(start, end),
+        );
         this.#spool.append(encoded);
         this.#raw?.append(archiveLines(allowed.slice(start, start + encoded.rows), dayField, this.job.startedAt));
         start += encoded.rows;

@@ -3,6 +3,7 @@ import type { Destination, Source } from "connector/core";
 import type { Connection, ConnectionOptions } from "../connection.js";
 import type { JobHistory } from "../ledger/job-history.js";
 import type { StreamPlan } from "../plan.js";
+import type { TableUse } from "../tables/opening.js";
 import type { Lane } from "../tables/state.js";
 import type { Task } from "./task.js";
 
@@ -30,7 +31,7 @@ export interface Job {
 }
 
 /** What tells one command's job from another's. */
-export interface Operation {
+export interface Operation extends TableUse {
   command: string;
   /** The past instant to act at. */
   asOf?: number;

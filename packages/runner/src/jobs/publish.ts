@@ -1,39 +1,60 @@
-import { ConnectorError, type RemovingStep, type Step } from "connector/core";
-import { type CompletedGeneration, commandOf, type Intent, sameShape } from "../tables/state.js";
+import type { RemovingStep } from "connector/core";
+import { extractionTime, movedLive } from "../tables/clock.js";
+import { columnsToBlank, compareTerms, keepsKey, termsOf } from "../tables/contract.js";
+import { madeAs } from "../tables/opening.js";
+import { type CompletedGeneration, type Intent, liveContents } from "../tables/state.js";
 import type { Update } from "../tables/table.js";
 import type { Job } from "./job.js";
 import { closesOnLiveLane } from "./routes.js";
+import { guardRemoval } from "./shrink-guard.js";
 import type { Task } from "./task.js";
 
-const HALF = 0.5;
+export interface Publication extends Update {
+  task: Task;
+  removed: number;
+}
 
 /** The commit that finishes a complete intent. It is the only one that removes old generations. */
-export async function publication(job: Job, task: Task): Promise<Update> {
+export async function publication(job: Job, task: Task): Promise<Publication> {
   const { table, plan } = task;
   const { table: before, live } = table.state;
   const intent = table.state.intent as Intent;
   const { generation, mode } = intent;
   const completed = completedAfter(before.completed, intent);
   const removal = removalOf(task, intent, completed);
-  // A full refresh mirrors its source, however small, unless the stream sets a limit.
-  const isGuarded = mode !== "full_refresh" || plan.settings.max_shrink !== undefined;
-  if (removal && isGuarded && !job.operation.allowShrink) await guardAgainstShrinking(job, task, removal);
+  const measure = removal && table.hasRows ? await guardRemoval(job, task, removal) : undefined;
 
-  const steps: Step[] = removal ? [removal] : [];
-  if (mode === "retain" && plan.write === "historical") steps.push({ kind: "close-unseen", seen: { generation } });
-  const keepsCursor = mode === "backfill" || closesOnLiveLane(task);
+  const isSwap = removal?.kind === "swap";
+  const hasNewRows = measure ? measure.after > 0 : (intent.contents?.hasRows ?? false);
+  const keepsRows = isSwap ? removal.sameKey && plan.write === "historical" : true;
+  const hasRows = hasNewRows || (keepsRows && (liveContents(table.state)?.hasRows ?? false));
+  const contents = { at: Math.max(extractionTime(table.state), intent.contents?.at ?? 0), hasRows };
   const handedOver = {
     cursor: plan.cursorKind ? intent.cursor : null,
     position: intent.position,
     synced: { at: Date.now(), job: job.id },
+    archived: undefined,
+    pullStartedAt: undefined,
   };
+  const keepsCursor = mode === "backfill" || closesOnLiveLane(task);
+  // The cursor before a swap may be of another kind, so it is nothing to go back to.
+  const earlier = isSwap && compareTerms(before, termsOf(plan, table.layout)).losesPosition ? { cursor: null } : live;
   return {
+    task,
     table,
     lanes: "both",
-    steps,
+    steps: removal ? [removal] : [],
+    removed: measure?.removed ?? 0,
+    mayEmpty: hasRows && !hasNewRows && measure?.removed && plan.write !== "historical" ? table.name : undefined,
     next: {
-      table: { ...before, generation, completed, shape: intent.shape, finished: { id: intent.id, job: intent.job } },
-      live: keepsCursor ? live : handedOver,
+      table: {
+        ...before,
+        ...(isSwap && { ...madeAs(plan, table.layout), damage: undefined }),
+        generation,
+        completed,
+        finished: { id: intent.id, job: intent.job },
+      },
+      live: movedLive(earlier, { ...(!keepsCursor && handedOver), contents }),
       intent: null,
     },
   };
@@ -55,27 +76,17 @@ function completedAfter(
   return mode === "retain" ? [...completed, latest].slice(-(keep ?? Infinity)) : [latest];
 }
 
-function removalOf({ table }: Task, intent: Intent, completed: CompletedGeneration[]): RemovingStep | undefined {
+function removalOf({ table, plan }: Task, intent: Intent, completed: CompletedGeneration[]): RemovingStep | undefined {
   const { generation, backfill, keep, startedAt } = intent;
   const from = table.tempTable;
   if (from && backfill) return { kind: "replace-range", from, range: backfill.range, generation, since: startedAt };
-  if (from) return { kind: "swap", from, generation, sameKey: sameShape(table.state.table.shape, intent.shape) };
+  if (from) {
+    const wanted = termsOf(plan, table.layout);
+    const existing = table.tables.get(table.name);
+    const blank = columnsToBlank(table.state.table, wanted, table.layout).filter((name) => existing?.has(name));
+    return { kind: "swap", from, generation, sameKey: keepsKey(table.state.table, wanted), blank };
+  }
+  if (intent.mode === "retain" && plan.write === "historical") return { kind: "close-unseen", seen: { generation } };
   const [oldest] = completed;
   return keep && oldest ? { kind: "drop-generations", below: oldest.generation } : undefined;
-}
-
-async function guardAgainstShrinking(
-  { destination }: Job,
-  { table, plan }: Task,
-  removal: RemovingStep,
-): Promise<void> {
-  const { before, after } = await destination.measure(table, removal);
-  if (before - after <= before * (plan.settings.max_shrink ?? HALF)) return;
-  const intent = table.state.intent as Intent;
-  const command = commandOf(intent.mode === "full_refresh" ? { mode: "remove" } : intent);
-  throw new ConnectorError(
-    "needs-person",
-    `only ${after} of ${before} rows would be left, so none was removed. The source may have a short memory, or the credentials less access. ` +
-      `Go ahead with \`connector ${command} --allow-shrink\`, or keep the rows with \`connector refresh --abandon\``,
-  );
 }

@@ -1,8 +1,18 @@
 import { ConnectorError, type FailureKind } from "connector/core";
 import type { RowCounts } from "../rows/row-encoder.js";
+import { noRows } from "../rows/spool.js";
 
-/** The counts are of rows that this job committed. */
-export interface StreamResult extends RowCounts {
+export interface Counts extends RowCounts {
+  /** Rows that were removed or, in a historical table, closed with no successor. */
+  removed: number;
+  /** Records that were left out, because the table has a version that comes first in the order. */
+  lost: number;
+}
+
+export const noCounts = (): Counts => ({ ...noRows(), removed: 0, lost: 0 });
+
+/** The counts are of what this job committed. */
+export interface StreamResult extends Counts {
   stream: string;
   table: string;
   status: "succeeded" | "skipped" | "failed";

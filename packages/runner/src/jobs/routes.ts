@@ -1,4 +1,5 @@
-import type { Checkpoint, Step, StreamRequest } from "connector/core";
+import type { Checkpoint, RemovingStep, StreamRequest } from "connector/core";
+import { extractionTime, movedLive } from "../tables/clock.js";
 import type { Intent, Lane, State } from "../tables/state.js";
 import type { Job } from "./job.js";
 import type { Task } from "./task.js";
@@ -12,11 +13,10 @@ export interface Route {
   generation: number;
   /** No record of this read counts as extracted before then. */
   extractedSince?: number;
+  /** What goes, if the guard lets it, once this read is complete. */
+  removal?: RemovingStep;
   /** What to commit with the rows. `moved` is false if that would change nothing worth a write. */
-  advance(
-    checkpoint: Checkpoint | undefined,
-    complete: boolean,
-  ): { next: Partial<State>; steps: Step[]; moved: boolean };
+  advance(checkpoint: Checkpoint | undefined, complete: boolean): { next: Partial<State>; moved: boolean };
 }
 
 type Timing = Pick<StreamRequest, "now" | "readBuffer">;
@@ -43,8 +43,13 @@ export function closingRoute(job: Job, task: Task): Route | undefined {
     return undefined;
   // A record edited within the buffer would otherwise look deleted.
   const timing = { now: job.operation.asOf ?? Date.now(), readBuffer: plan.write !== "append" };
-  if (intent.backfill)
-    return plan.write === "append" ? refreshRoute(task, timing, backfillScope(task, intent, live)) : undefined;
+  if (intent.backfill && plan.write === "append") return refreshRoute(task, timing, backfillScope(task, intent, live));
+  if (intent.backfill) {
+    // Its temp table may hold a key that a sync has deleted since.
+    const since = Math.max(intent.backfill.range[1], intent.startedAt - plan.overlap - plan.buffer);
+    const mayRevive = intent.backfill.remove && plan.deleteMarker && differs(live.cursor, intent.before.cursor);
+    return mayRevive ? refreshRoute(task, timing, { range: [since, Infinity] }) : undefined;
+  }
   return closesOnLiveLane(task) ? liveRoute(job, task, timing) : refreshRoute(task, timing);
 }
 
@@ -76,7 +81,10 @@ const differs = (a: unknown, b: unknown): boolean => JSON.stringify(a) !== JSON.
 function liveRoute(job: Job, task: Task, timing: Timing): Route {
   const { plan, table } = task;
   const closesUnseen = plan.write === "historical" && !plan.cursorKind;
-  const pullStartedAt = closesUnseen ? (table.state.live.pullStartedAt ?? Date.now()) : undefined;
+  const pullStartedAt = closesUnseen ? (table.state.live.pullStartedAt ?? extractionTime(table.state)) : undefined;
+  const unseen =
+    pullStartedAt === undefined ? undefined : ({ kind: "close-unseen", seen: { since: pullStartedAt } } as const);
+  const removal = task.dropsBelow > 0 ? ({ kind: "drop-generations", below: task.dropsBelow } as const) : unseen;
   return {
     task,
     lane: "live",
@@ -84,23 +92,21 @@ function liveRoute(job: Job, task: Task, timing: Timing): Route {
     into: table.name,
     generation: table.state.table.generation,
     extractedSince: pullStartedAt,
+    removal,
     advance(checkpoint, complete) {
       const before = table.state.live;
-      const live = {
-        ...before,
+      const live = movedLive(before, {
         pullStartedAt,
         ...(checkpoint && { cursor: checkpoint.state, position: checkpoint.position }),
-      };
-      const steps: Step[] = [];
+      });
       if (complete) {
-        live.synced = { at: Date.now(), job: job.id };
+        if (!removal) live.synced = { at: Date.now(), job: job.id };
         live.pullStartedAt = undefined;
         // Without a cursor, a checkpoint only resumes this read. The next one starts from the beginning.
         if (!plan.cursorKind) live.cursor = null;
-        if (task.dropsBelow > 0) steps.push({ kind: "drop-generations", below: task.dropsBelow });
-        if (pullStartedAt !== undefined) steps.push({ kind: "close-unseen", seen: { since: pullStartedAt } });
       }
-      return { next: { live }, steps, moved: differs(live.cursor, before.cursor) || (complete && !before.synced) };
+      const isNews = complete && (!before.synced || before.pullStartedAt !== undefined);
+      return { next: { live }, moved: differs(live.cursor, before.cursor) || isNews };
     },
   };
 }
@@ -119,11 +125,11 @@ function refreshRoute(task: Task, timing: Timing, reread?: StreamRequest["reread
       const intent = {
         ...before,
         ...(checkpoint && { cursor: checkpoint.state, position: checkpoint.position }),
+        at: Date.now(),
         complete: before.complete || complete,
       };
       return {
         next: { intent },
-        steps: [],
         moved: differs(intent.cursor, before.cursor) || intent.complete !== before.complete,
       };
     },

@@ -1,17 +1,16 @@
 import { randomUUID } from "node:crypto";
-import { ConfigError, ConnectorError, describeError, failureKind, parseDuration } from "connector/core";
+import { ConfigError, ConnectorError, describeError, parseDuration } from "connector/core";
 import pLimit from "p-limit";
 import { Connection } from "../connection.js";
 import { JobHistory } from "../ledger/job-history.js";
 import { openArchive } from "../open-archive.js";
-import { checkStreams, planStream, type StreamPlan, tableOf } from "../plan.js";
-import { noRows } from "../rows/spool.js";
-import { type OpenedTable, openTables } from "../tables/open-tables.js";
-import { storedStreams } from "../tables/stored-streams.js";
+import { checkStreams, type StreamPlan, tableOf } from "../plan.js";
+import { type OpenedTable, openTables, planForTable } from "../tables/open-tables.js";
+import { type Surveyed, surveyTables } from "../tables/survey.js";
 import type { Table } from "../tables/table.js";
-import { attempt, reopen, unfinished } from "./attempt.js";
+import { attempt, direct, reopen, unfinished } from "./attempt.js";
 import type { Job, JobOptions, Operation } from "./job.js";
-import { JobError, type JobResult, type StreamResult } from "./results.js";
+import { JobError, type JobResult, noCounts, type StreamResult } from "./results.js";
 import { retrying } from "./retrying.js";
 import { sharesState } from "./shared-state.js";
 import { outcomeOf, Task } from "./task.js";
@@ -76,14 +75,17 @@ async function streamsFor(connection: Connection, { command }: Operation): Promi
 async function runStreams(job: Job, streams: string[], options: JobOptions): Promise<StreamResult[]> {
   const { connection, source, operation } = job;
   const early = new Map<string, StreamResult>();
-  const claimed: { plan: StreamPlan; workspace: Workspace }[] = [];
-  for (const stream of streams) {
+  const claimed: Claim[] = [];
+  const names = streams.map((stream) => tableOf(connection, stream, job.destination.traits));
+  const survey = await retrying(connection, () => surveyTables(job.destination, names, true));
+  for (const [index, stream] of streams.entries()) {
+    const surveyed = survey.get(names[index] as string) as Surveyed;
     try {
-      claimed.push(await claim(job, stream, options));
+      claimed.push(await claim(job, stream, surveyed, options));
     } catch (error) {
       // A mistake in the configuration stops every stream, before anything is touched.
       if (error instanceof ConfigError) throw error;
-      early.set(stream, await endedEarly(job, stream, error));
+      early.set(stream, endedEarly(job, stream, surveyed, error));
     }
   }
 
@@ -91,22 +93,26 @@ async function runStreams(job: Job, streams: string[], options: JobOptions): Pro
     openTables(
       job,
       claimed.map(({ plan }) => plan),
-      true,
+      survey,
     ),
   );
-  const tasks = claimed.map(
-    ({ plan, workspace }, index) => new Task(job, plan, opened[index] as OpenedTable, workspace),
-  );
+  const tasks = claimed.map(({ plan, notes, workspace }, index) => {
+    const task = new Task(job, plan, opened[index] as OpenedTable, workspace);
+    task.tell(notes);
+    return task;
+  });
   for (const task of tasks) {
     try {
-      operation.direct(job, task);
+      direct(job, task);
     } catch (error) {
       if (error instanceof ConfigError) throw error;
       task.fail(error);
     }
   }
-  const busy = [...early.values(), ...tasks.map(({ result }) => result)].find((result) => result?.failure === "busy");
-  if (busy && (await sharesState(connection))) for (const task of tasks) task.end("failed", busy.reason, "busy");
+  const held = [...early.values(), ...tasks.map(({ result }) => result)].find(
+    (result) => result?.failure === "busy" || result?.failure === "needs-person",
+  );
+  if (held && (await sharesState(connection))) for (const task of tasks) task.end("failed", held.reason, held.failure);
   await operation.start?.(job, tasks);
 
   const groups = source.readsTogether ? [unfinished(tasks)] : unfinished(tasks).map((task) => [task]);
@@ -118,14 +124,15 @@ async function runStreams(job: Job, streams: string[], options: JobOptions): Pro
   return streams.map((stream) => results.get(stream) as StreamResult);
 }
 
-async function claim(
-  job: Job,
-  stream: string,
-  { overlap, buffer }: JobOptions,
-): Promise<{ plan: StreamPlan; workspace: Workspace }> {
+interface Claim {
+  plan: StreamPlan;
+  notes: string[];
+  workspace: Workspace;
+}
+
+async function claim(job: Job, stream: string, surveyed: Surveyed, { overlap, buffer }: JobOptions): Promise<Claim> {
   const { connection } = job;
-  const info = await retrying(connection, () => connection.describe(stream), { label: stream });
-  const plan = planStream(connection, stream, info, job.destination.traits);
+  const { plan, notes } = await retrying(connection, () => planForTable(job, stream, surveyed), { label: stream });
   // An overlap would double an appending stream's rows, so only its own settings can give it one.
   if (overlap !== undefined && plan.write !== "append") plan.overlap = parseDuration(overlap);
   if (buffer !== undefined) plan.buffer = parseDuration(buffer);
@@ -135,17 +142,20 @@ async function claim(
       "busy",
       "another run on this machine is working on this stream. Try again when it has finished",
     );
-  return { plan, workspace };
+  return { plan, notes, workspace };
 }
 
-async function endedEarly({ connection, destination }: Job, stream: string, error: unknown): Promise<StreamResult> {
-  const [stored] =
-    failureKind(error) === "unavailable" ? await retrying(connection, () => storedStreams(connection, [stream])) : [];
+function endedEarly(
+  { connection, destination }: Job,
+  stream: string,
+  { saved }: Surveyed,
+  error: unknown,
+): StreamResult {
   const result = {
     stream,
     table: tableOf(connection, stream, destination.traits),
-    ...outcomeOf(error, stored?.table?.saved),
-    ...noRows(),
+    ...outcomeOf(error, saved),
+    ...noCounts(),
     attempts: 0,
   };
   connection.emit({ type: "finished", result });

@@ -9,16 +9,21 @@ function isSaved({ state, saved }: Table): boolean {
   return isDeepStrictEqual(proposed, stored);
 }
 
-/** Stores what the tasks propose and then shapes their tables. State goes first, so no table is ever ownerless. */
-export async function saveTables({ destination, connection, id }: Job, tasks: Task[]): Promise<void> {
-  const unsaved = tasks.filter(({ table }) => !isSaved(table));
+/**
+ * Stores what the tasks propose, and shapes their tables. A table is created after its state, so that it is never
+ * ownerless. A column is added before, so that one which the state names and the table lacks has been dropped.
+ */
+export async function saveTables({ destination, id }: Job, tasks: Task[]): Promise<void> {
+  const unsaved = tasks.filter(({ table }) => !isSaved(table) || table.repairs.length > 0);
+  for (const { table } of unsaved) if (table.saved && table.tables.has(table.name)) await destination.prepare(table);
   await commitUpdates(
     destination,
     id,
-    unsaved.map(({ table }): Update => ({ table, lanes: "both", next: {}, steps: [] })),
+    unsaved.map(({ table }): Update => ({ table, lanes: "both", next: {}, steps: table.repairs.splice(0) })),
   );
-  for (const { table, notes, plan, pursuesIntent } of tasks) {
-    for (const note of notes.splice(0)) connection.log(note, plan.stream);
+  for (const task of tasks) {
+    const { table, pursuesIntent } = task;
+    task.tell(task.opened.notes);
     await destination.prepare(table, pursuesIntent ? table.tempTable : undefined);
     await table.dropLeftovers(destination);
   }

@@ -1,12 +1,10 @@
-import { ConnectorError, describeError, failureKind, isoTime, type TimeRange } from "connector/core";
+import { ConnectorError, describeError, failureKind, isoTime, stringifyJson, type TimeRange } from "connector/core";
 import type { StreamPlan } from "../plan.js";
-import type { RowCounts } from "../rows/row-encoder.js";
-import { addCounts, noRows } from "../rows/spool.js";
-import { hasLoaded, type OpenedTable } from "../tables/open-tables.js";
-import type { State } from "../tables/state.js";
+import type { OpenedTable } from "../tables/open-tables.js";
+import { hasLoaded, type State } from "../tables/state.js";
 import type { Table } from "../tables/table.js";
 import type { Job } from "./job.js";
-import type { StreamResult } from "./results.js";
+import { type Counts, noCounts, type StreamResult } from "./results.js";
 import type { Workspace } from "./workspace.js";
 
 /** How an error ends a stream whose table has this stored state. */
@@ -22,8 +20,6 @@ export function outcomeOf(
 
 /** A job's work on one stream, across its attempts. */
 export class Task {
-  table: Table;
-  notes: string[];
   /** Set once the task has ended. */
   result?: StreamResult;
   /** Whether the table's intent is this task's to finish. Otherwise the task works on the live lane. */
@@ -32,18 +28,20 @@ export class Task {
   dropsBelow = 0;
   /** Commits that loaded rows and moved a cursor. */
   advances = 0;
-  readonly #counts = noRows();
+  readonly #counts = noCounts();
+  readonly #told = new Set<string>();
   #attempts = 0;
-  #attempt?: { id: number; counts: RowCounts; window?: TimeRange };
+  #attempt?: { id: number; counts: Counts; window?: TimeRange };
 
   constructor(
     private readonly job: Job,
     readonly plan: StreamPlan,
-    opened: OpenedTable,
+    public opened: OpenedTable,
     readonly workspace: Workspace,
-  ) {
-    this.table = opened.table;
-    this.notes = opened.notes;
+  ) {}
+
+  get table(): Table {
+    return this.opened.table;
   }
 
   get rows(): number {
@@ -51,20 +49,31 @@ export class Task {
   }
 
   /** Goes on from a fresh reading of the table, unless what the task was doing has been ended by another run. */
-  reopen({ table, notes }: OpenedTable): void {
+  reopen(opened: OpenedTable): void {
     const { saved: before, state: proposed } = this.table;
-    [this.table, this.notes] = [table, notes];
+    const { table } = opened;
+    this.opened = opened;
     const now = table.saved;
     if (!before || !now) return;
     const changed = (part: (state: State) => unknown): boolean =>
       part(now) !== part(before) && part(now) !== part(proposed);
     if (changed((state) => state.table.epoch))
       throw new ConnectorError("fatal", `the table ${table.name} was cleared while this job ran, so the job stopped`);
-    if (!this.pursuesIntent || !before.intent || now.intent?.id === before.intent.id) return;
+    const isFinished = before.intent !== null && now.table.finished?.id === before.intent.id;
+    const isOurs = this.plan.strategy === "full_refresh" || (this.pursuesIntent && isFinished);
+    if (!isOurs && before.table.contract && changed((state) => stringifyJson(state.table.contract)))
+      throw new ConnectorError(
+        "fatal",
+        `another run changed the settings of the table ${table.name}, so this job stopped`,
+      );
+    if (!this.pursuesIntent || !before.intent) return;
+    if (now.intent && !table.state.intent && this.plan.strategy !== "full_refresh")
+      throw new ConnectorError("fatal", `the table ${table.name} lost its rows while this job ran, so the job stopped`);
+    if (now.intent?.id === before.intent.id || now.intent?.job === before.intent.job) return;
     // Every run of a full refresh stream does the same work, so one that has taken this one's place is as good.
     const isReplaceable = this.plan.strategy === "full_refresh";
     const finishedSince = now.table.finished?.id !== before.table.finished?.id;
-    if (now.table.finished?.id === before.intent.id || (isReplaceable && finishedSince)) this.end("succeeded");
+    if (isFinished || (isReplaceable && finishedSince)) this.end("succeeded");
     else if (now.intent?.id !== proposed.intent?.id && !(isReplaceable && now.intent))
       throw new ConnectorError("fatal", "the refresh was abandoned while this job ran, so the job stopped");
   }
@@ -81,14 +90,26 @@ export class Task {
 
   startAttempt(): void {
     this.#attempts++;
-    this.#attempt = { id: this.job.history.startAttempt(this.job.id, this.plan.stream), counts: noRows() };
+    this.#attempt = { id: this.job.history.startAttempt(this.job.id, this.plan.stream), counts: noCounts() };
   }
 
-  committed(counts: RowCounts, window: TimeRange | undefined, position: string | undefined): void {
-    addCounts(this.#counts, counts);
+  /** Says each note once, however often the table is reopened. */
+  tell(notes: string[]): void {
+    for (const note of notes) {
+      if (!this.#told.has(note)) this.job.connection.log(note, this.plan.stream);
+      this.#told.add(note);
+    }
+  }
+
+  count(counts: Partial<Counts>): void {
+    for (const total of [this.#counts, this.#attempt?.counts ?? noCounts()])
+      for (const name of Object.keys(total) as (keyof Counts)[]) total[name] += counts[name] ?? 0;
+  }
+
+  committed(counts: Counts, window: TimeRange | undefined, position: string | undefined): void {
+    this.count(counts);
     if (this.#attempt) {
       const earlier = this.#attempt.window ?? window;
-      addCounts(this.#attempt.counts, counts);
       if (earlier && window) this.#attempt.window = [Math.min(earlier[0], window[0]), Math.max(earlier[1], window[1])];
     }
     this.#record("running");
@@ -134,6 +155,8 @@ export class Task {
       status,
       rows: counts.rows,
       flagged: counts.flagged,
+      removed: counts.removed,
+      lost: counts.lost,
       generation: this.pursuesIntent && intent ? intent.generation : table.generation,
       windowFrom: window ? isoTime(window[0]) : null,
       windowTo: window ? isoTime(window[1]) : null,

@@ -3,8 +3,6 @@ import { dirname } from "node:path";
 import Database from "better-sqlite3";
 import { ConfigError, describeError } from "connector/core";
 
-const VERSION = 1;
-
 const TABLES = `
   CREATE TABLE IF NOT EXISTS jobs (
     id TEXT PRIMARY KEY, connection TEXT NOT NULL, command TEXT NOT NULL, status TEXT NOT NULL,
@@ -35,6 +33,22 @@ const TABLES = `
   ) WITHOUT ROWID;
 `;
 
+/** Each brings the ledger from the format before to its own, counted from 1. */
+const MIGRATIONS = [
+  TABLES,
+  `ALTER TABLE attempts ADD COLUMN removed INTEGER NOT NULL DEFAULT 0;
+   ALTER TABLE attempts ADD COLUMN lost INTEGER NOT NULL DEFAULT 0;`,
+];
+const VERSION = MIGRATIONS.length;
+
+const versionOf = (database: Database.Database): number => database.pragma("user_version", { simple: true }) as number;
+
+/** The version is read again under the lock, since another process may have been first. */
+function migrate(database: Database.Database): void {
+  const script = (): string => `${MIGRATIONS.slice(versionOf(database)).join("")} PRAGMA user_version = ${VERSION}`;
+  database.transaction(() => database.exec(script())).immediate();
+}
+
 export function isCorruption(error: unknown): boolean {
   return error instanceof Database.SqliteError && /^SQLITE_(CORRUPT|NOTADB)/.test(error.code);
 }
@@ -44,11 +58,11 @@ export function openLedgerDatabase(path: string): Database.Database {
   try {
     mkdirSync(dirname(path), { recursive: true });
     database = new Database(path, { timeout: 30_000 });
-    const version = database.pragma("user_version", { simple: true }) as number;
+    const version = versionOf(database);
     if (version > VERSION) throw new Error(`it has format ${version}, from a newer connector. Upgrade connector`);
     database.pragma("journal_mode = WAL");
     database.pragma("synchronous = NORMAL");
-    if (version < VERSION) database.exec(`BEGIN IMMEDIATE; ${TABLES} PRAGMA user_version = ${VERSION}; COMMIT`);
+    if (version < VERSION) migrate(database);
     return database;
   } catch (error) {
     database?.close();

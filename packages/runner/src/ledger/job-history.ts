@@ -8,6 +8,8 @@ export interface AttemptRecord {
   endedAt: string | null;
   rows: number;
   flagged: number;
+  removed: number;
+  lost: number;
   generation: number | null;
   windowFrom: string | null;
   windowTo: string | null;
@@ -75,19 +77,38 @@ export class JobHistory {
 
   updateAttempt(id: number, progress: AttemptProgress): void {
     this.ledger.run(
-      `UPDATE attempts SET status = @status, endedAt = @endedAt, rows = @rows, flagged = @flagged, generation = @generation,
-       windowFrom = @windowFrom, windowTo = @windowTo, error = @error WHERE id = @id`,
+      `UPDATE attempts SET status = @status, endedAt = @endedAt, rows = @rows, flagged = @flagged, removed = @removed,
+       lost = @lost, generation = @generation, windowFrom = @windowFrom, windowTo = @windowTo, error = @error WHERE id = @id`,
       { ...progress, id, endedAt: progress.status === "running" ? null : now() },
     );
   }
 
-  /** When the latest sync that succeeded began, in epoch milliseconds. */
+  /** For a job that reads nothing. */
+  recordRemoval(job: string, stream: string, removed: number, generation: number): void {
+    const nothingRead = { rows: 0, flagged: 0, lost: 0, windowFrom: null, windowTo: null, error: null };
+    this.updateAttempt(this.startAttempt(job, stream), { ...nothingRead, status: "succeeded", removed, generation });
+  }
+
+  /** Gives this connection the history that a stream had under other names. */
+  takeOver(former: { connection: string; stream: string }, stream: string): void {
+    const names = { connection: this.connection, stream, oldConnection: former.connection, oldStream: former.stream };
+    const theirs = "connection = @oldConnection AND stream = @oldStream";
+    this.ledger.run(
+      `UPDATE jobs SET connection = @connection WHERE id IN (SELECT job FROM attempts WHERE ${theirs})`,
+      names,
+    );
+    this.ledger.run(`UPDATE attempts SET connection = @connection, stream = @stream WHERE ${theirs}`, names);
+  }
+
+  /** When the latest sync that succeeded began, in epoch milliseconds. One in the future does not count. */
   lastSync(stream: string): number | undefined {
     const [last] = this.ledger.all<{ startedAt: string }>(
       `SELECT a.startedAt FROM attempts a CROSS JOIN jobs j ON j.id = a.job
-       WHERE a.connection = ? AND a.stream = ? AND a.status = 'succeeded' AND j.command = 'sync' ORDER BY a.startedAt DESC LIMIT 1`,
+       WHERE a.connection = ? AND a.stream = ? AND a.status = 'succeeded' AND j.command = 'sync' AND a.startedAt <= ?
+       ORDER BY a.startedAt DESC LIMIT 1`,
       this.connection,
       stream,
+      now(),
     );
     return last && Date.parse(last.startedAt);
   }
@@ -106,7 +127,7 @@ export class JobHistory {
       // A killed process had no chance to say so.
       const settle = (status: string): string => (status === "running" && !isAlive(pid) ? "interrupted" : status);
       const attempts = this.ledger.all<AttemptRecord>(
-        `SELECT stream, number, status, startedAt, endedAt, rows, flagged, generation, windowFrom, windowTo, error
+        `SELECT stream, number, status, startedAt, endedAt, rows, flagged, removed, lost, generation, windowFrom, windowTo, error
          FROM attempts WHERE job = @job AND ${concerns} ORDER BY id`,
         { job: job.id, filter },
       );

@@ -36,9 +36,11 @@ export interface EncodedRows extends RowCounts {
   /** In UTF-16 units. */
   longestRow: number;
   hasNullKeys: boolean;
+  hasDeletes: boolean;
 }
 
 const MODEST_LENGTH = 500_000;
+const NO_DELETE: unknown[] = [undefined, null, false, 0, "", "false", "0"];
 
 /** One entry of `_meta`. */
 interface Change extends SourceChange {
@@ -79,7 +81,7 @@ export class RowEncoder {
   }
 
   /** Encodes the first of the records, as many as make a modest string. `extractedAt` gives each one's ISO time. */
-  encode(records: SourceRecord[], extractedAt: (index: number) => string): EncodedRows {
+  encode(records: SourceRecord[], extractedAt: (index: number) => string, asSent = records): EncodedRows {
     const out: EncodedRows = {
       csv: "",
       rows: 0,
@@ -88,13 +90,14 @@ export class RowEncoder {
       withoutKey: 0,
       longestRow: 0,
       hasNullKeys: false,
+      hasDeletes: false,
     };
     for (; out.rows < records.length && out.csv.length < MODEST_LENGTH; out.rows++) {
       const record = records[out.rows] as SourceRecord;
       const row =
         record instanceof PlainRow
           ? record.csv + this.#plainEnd(extractedAt(out.rows))
-          : this.#row(record, extractedAt(out.rows), out);
+          : this.#row(record, asSent[out.rows] as SourceRecord, extractedAt(out.rows), out);
       if (row.length > LARGEST_RECORD) {
         throw new ConnectorError(
           "fatal",
@@ -107,7 +110,7 @@ export class RowEncoder {
     return out;
   }
 
-  #row(record: SourceRecord, extractedAt: string, out: EncodedRows): string {
+  #row(record: SourceRecord, asSent: SourceRecord, extractedAt: string, out: EncodedRows): string {
     if (typeof record !== "object" || record === null || Array.isArray(record)) {
       throw new ConnectorError(
         "fatal",
@@ -146,7 +149,8 @@ export class RowEncoder {
     const { hashesRecords, deleteMarker } = this.shape;
     const keyHash = this.#keyHash(record, cells, changes, out);
     const hash = hashesRecords ? recordHash(record) : "";
-    const deleted = deleteMarker !== undefined && (record[deleteMarker] ?? null) !== null ? "true" : "";
+    const deleted = deleteMarker !== undefined && !NO_DELETE.includes(asSent[deleteMarker]) ? "true" : "";
+    if (deleted) out.hasDeletes = true;
     return `${this.#joined(cells)}${extractedAt},${changes ? this.#meta(changes) : ""},${extraCell},${keyHash},${hash},${deleted},${this.#sequence++}\n`;
   }
 

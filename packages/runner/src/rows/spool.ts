@@ -7,7 +7,7 @@ export function noRows(): RowCounts {
   return { rows: 0, flagged: 0, withoutCursor: 0, withoutKey: 0 };
 }
 
-export function addCounts(total: RowCounts, more: RowCounts): void {
+function addCounts(total: RowCounts, more: RowCounts): void {
   total.rows += more.rows;
   total.flagged += more.flagged;
   total.withoutCursor += more.withoutCursor;
@@ -25,6 +25,7 @@ export class Spool {
   #uncovered = noRows();
   #longestRow = 0;
   #hasNullKeys = false;
+  #hasDeletes = false;
 
   constructor(
     directory: string,
@@ -48,6 +49,7 @@ export class Spool {
     addCounts(this.#uncovered, rows);
     this.#longestRow = Math.max(this.#longestRow, rows.longestRow * MOST_BYTES_PER_UNIT);
     this.#hasNullKeys ||= rows.hasNullKeys;
+    this.#hasDeletes ||= rows.hasDeletes;
   }
 
   checkpoint(): void {
@@ -72,9 +74,9 @@ export class Spool {
     if (counts.rows === 0) return { counts: noRows() };
     this.#closeAtMark(counts.rows);
     if (this.#closedRows !== counts.rows) throw new Error("a spool file was lost");
-    const load = { files: this.#closed, hasNullKeys: this.#hasNullKeys };
+    const load = { files: this.#closed, hasNullKeys: this.#hasNullKeys, hasDeletes: this.#hasDeletes };
     [this.#closed, this.#closedBytes, this.#closedRows, this.#covered] = [[], 0, 0, noRows()];
-    if (this.#uncovered.rows === 0) this.#hasNullKeys = false;
+    if (this.#uncovered.rows === 0) this.#hasNullKeys = this.#hasDeletes = false;
     return { load, counts };
   }
 

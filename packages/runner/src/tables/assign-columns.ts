@@ -8,9 +8,11 @@ import {
 } from "connector/core";
 import { distinctName, fitsName, plainName } from "./names.js";
 
-/** Where a field of one type is stored. Once assigned, it never changes. */
+/** Where a field of one type is stored. */
 export interface AssignedColumn extends Column {
   field: string;
+  /** Someone gave it a type that would change values, so it is no longer written. */
+  isRetired?: boolean;
 }
 
 /** The columns assigned so far, followed by one for each field that has none for its present type. */
@@ -22,7 +24,7 @@ export function assignColumns(
 ): AssignedColumn[] {
   const all = [...assigned];
   const fieldOf = new Map(all.map(({ name, field }) => [name, field]));
-  const known = new Set(all.map(({ field, type }) => `${type} ${field}`));
+  const known = new Set(all.flatMap(({ field, type, isRetired }) => (isRetired ? [] : `${type} ${field}`)));
   const unassigned = fields.filter(({ name, type }) => !known.has(`${type} ${name}`));
   // A field whose name needs no change has the first claim to it.
   const isAltered = ({ name }: Field): number => Number(plainName(name) !== name);
@@ -46,6 +48,6 @@ export function assignColumns(
 }
 
 /** An integer column refuses a value that is too wide, so neither width changes one silently. */
-function holds(existing: ColumnType | undefined, wanted: ColumnType): boolean {
+export function holds(existing: ColumnType | undefined, wanted: ColumnType): boolean {
   return existing === wanted || (existing?.endsWith("integer") === true && wanted.endsWith("integer"));
 }

@@ -9,14 +9,51 @@ import {
   stringifyJson,
   type TimeRange,
 } from "connector/core";
+import type { StreamSettings } from "../config/schema.js";
 import type { AssignedColumn } from "./assign-columns.js";
 
 // This file is the stored format of `_connector_state`. Times are epoch milliseconds.
 
-const VERSION = 1;
+// Format 1 is this one without the members that say so. The first run to meet such a row adds them.
+const VERSION = 2;
 
-/** How a table's rows were written, which no sync may change. */
+export interface Owner {
+  /** Not in format 1. */
+  connection?: string;
+  /** The source's kind and account. */
+  source: string;
+  stream: string;
+}
+
+/** How rows are written, and in which columns their key and cursor are. */
 export type Shape = Pick<Layout, "write" | "key" | "cursor">;
+
+/** The settings that decide what a row is. */
+export type RowSettings = Pick<
+  StreamSettings,
+  "cursor_field" | "deduplication" | "column_types" | "exclude_columns" | "hash_columns"
+>;
+
+/** What rows were made from, in the source's names for its fields. */
+export interface Contract {
+  strategy: NonNullable<StreamSettings["load_strategy"]>;
+  key: string[];
+  /** Left out if every read returns everything. */
+  cursor?: { kind: "window" | "opaque"; field?: string; zone?: string; format?: string };
+  /** The user's, such as `updated_at desc`. */
+  order: string[];
+  /** Paths, in lower case. `salt` is a fingerprint. */
+  privacy: { excluded: string[][]; hashed: string[][]; salt?: string };
+  /** As the configuration had them, so that a later run can go on with one that is left out. */
+  settings: RowSettings;
+}
+
+/** What a table's rows, or those of a refresh, have in common. */
+export interface Terms {
+  shape: Shape;
+  /** Not in format 1. */
+  contract?: Contract;
+}
 
 export interface CompletedGeneration {
   generation: number;
@@ -30,9 +67,11 @@ export interface CompletedGeneration {
 }
 
 /** Changed only by a commit that replaces both tokens. */
-export interface TableState {
+export interface TableState extends Terms {
   /** Null after `clear`, when any source may take the table. */
-  owner: { source: string; stream: string } | null;
+  owner: Owner | null;
+  /** What its connection and stream were called before each rename. The archive has files under those names. */
+  formerNames?: { connection: string; stream: string }[];
   epoch: string;
   generation: number;
   completed: CompletedGeneration[];
@@ -43,12 +82,17 @@ export interface TableState {
   fields: string[];
   /** Whether a position is the end of a window of time. */
   windowed: boolean;
-  shape: Shape;
+  /** What was done to it by hand that only a rebuild can mend, and whether rows can still be matched by key. */
+  damage?: { what: string; keepsKey: boolean };
 }
 
-interface LaneState {
+export interface LaneState {
   cursor: Json;
   position?: string;
+  /** The machine's time at the last commit. Not in format 1, nor is `contents`. */
+  at?: number;
+  /** Whether the table that this lane loads had rows after its last change. No row was extracted later than `at`. */
+  contents?: { at: number; hasRows: boolean };
   /** The archive's files of the last commit, so that a kill cannot keep them out of a manifest. */
   archived?: Manifest;
 }
@@ -58,16 +102,17 @@ export interface LiveState extends LaneState {
   synced?: { at: number; job: string };
   /** When the cursorless read that is under way began. */
   pullStartedAt?: number;
+  /** The lane before the longest time between two commits, which is where a clock that leapt ahead did so. */
+  beforePause?: { length: number; at: number; cursor: Json; position?: string };
 }
 
 /** A refresh or backfill that has begun. */
-export interface Intent extends LaneState {
+export interface Intent extends LaneState, Terms {
   id: string;
   mode: "retain" | "remove" | "full_refresh" | "backfill";
   job: string;
   startedAt: number;
   generation: number;
-  shape: Shape;
   keep?: number;
   /** `asTyped` tells the same command from another, although `30d` moves with the clock. */
   backfill?: { range: TimeRange; asTyped: string; remove: boolean };
@@ -120,6 +165,46 @@ export function sameShape(a: Shape, b: Shape): boolean {
 
 export function usesTempTable({ mode, backfill }: Intent): boolean {
   return mode === "remove" || mode === "full_refresh" || backfill?.remove === true;
+}
+
+/** The live table's contents, as the lane that changed them last knew them. */
+export function liveContents({ live, intent }: State): LaneState["contents"] {
+  const others = intent && !usesTempTable(intent) ? intent.contents : undefined;
+  return others && others.at >= (live.contents?.at ?? 0) ? others : live.contents;
+}
+
+export function hasLoaded(state: State): boolean {
+  const { live, intent } = state;
+  return (
+    live.cursor !== null ||
+    live.synced !== undefined ||
+    liveContents(state)?.hasRows === true ||
+    (intent !== null && (intent.cursor !== null || intent.complete))
+  );
+}
+
+/** The same intent with nothing read yet. Its new id names a new temp table. */
+export function restarted(intent: Intent, { cursor, position }: LiveState, startedAt: number): Intent {
+  return {
+    ...intent,
+    id: newId(),
+    startedAt,
+    at: undefined,
+    before: { ...intent.before, cursor, position },
+    cursor: null,
+    position: undefined,
+    contents: usesTempTable(intent) ? undefined : intent.contents,
+    complete: false,
+  };
+}
+
+/** A table that no connection owns and that has no position. Its new epoch stops the jobs that were loading it. */
+export function released({ table }: State): State {
+  return {
+    table: { ...table, owner: null, epoch: newId(), finished: undefined, damage: undefined },
+    live: { cursor: null },
+    intent: null,
+  };
 }
 
 /** The command that starts or resumes an intent. */

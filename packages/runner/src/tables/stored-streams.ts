@@ -7,8 +7,10 @@ import { Table } from "./table.js";
 export interface StoredStream {
   stream: string;
   tableName: string;
-  /** Undefined until the stream's first write. */
+  /** Undefined until the stream's first write, and if the table is another connection's. */
   table?: Table;
+  /** The state of a table that is. */
+  foreign?: State;
 }
 
 /** The given, or else the selected, streams as the destination alone knows them, for commands that read no records. */
@@ -22,6 +24,8 @@ export async function storedStreams(connection: Connection, names?: string[]): P
   return streams.map(({ stream, tableName }) => {
     const stored = inspected.get(tableName) as StoredTable;
     const state: State | undefined = stored.state && decodeState(tableName, stored.state);
+    if ((state?.table.owner?.connection ?? connection.name) !== connection.name)
+      return { stream, tableName, foreign: state };
     return {
       stream,
       tableName,

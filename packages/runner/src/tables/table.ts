@@ -7,15 +7,29 @@ import {
   type StoredTable,
   type TableChange,
   type TableTarget,
+  type Tally,
   tempTableName,
 } from "connector/core";
-import { decodeState, encodeState, type Lane, type State, usesTempTable } from "./state.js";
+import {
+  decodeState,
+  encodeState,
+  type Lane,
+  type LaneState,
+  liveContents,
+  newId,
+  type State,
+  usesTempTable,
+} from "./state.js";
 
 export interface Update {
   table: Table;
   lanes: Lane | "both";
   next: Partial<State>;
   steps: Step[];
+  /** A table that `next` says has rows, although the steps may take its last. */
+  mayEmpty?: string;
+  /** Makes the refresh lane read again whatever it has not committed yet. */
+  interruptsRefresh?: boolean;
 }
 
 /** Another run committed first. What was read since the last commit is stale. */
@@ -28,10 +42,12 @@ export class Conflict extends Error {
 /** A table as this process last saw it. */
 export class Table implements TableTarget {
   readonly tables: Map<string, Catalog>;
+  readonly referenced: string[];
+  hasRows: boolean;
   /** What the destination holds, if anything. */
   saved?: State;
   /** Temp tables that were listed before the state was read, which alone makes it safe to drop those it does not name. */
-  listedEarlier: string[] = [];
+  listedEarlier: string[];
   #row?: StateRow;
 
   /** `state` may run ahead of `saved`, until the first write. */
@@ -39,9 +55,14 @@ export class Table implements TableTarget {
     readonly name: string,
     readonly layout: Layout,
     public state: State,
-    stored: StoredTable,
+    stored: StoredTable & { listedEarlier?: string[] },
+    /** What must be done to its rows along with the first write of `state`. */
+    readonly repairs: Step[] = [],
   ) {
     this.tables = stored.tables;
+    this.referenced = stored.referenced;
+    this.hasRows = stored.hasRows;
+    this.listedEarlier = stored.listedEarlier ?? [];
     this.#row = stored.state;
     this.saved = stored.state && decodeState(name, stored.state);
   }
@@ -50,19 +71,39 @@ export class Table implements TableTarget {
     return tempTableOf(this.name, this.state);
   }
 
-  change({ lanes, next, steps }: Omit<Update, "table">): TableChange {
+  change({ lanes, next, steps, mayEmpty, interruptsRefresh }: Omit<Update, "table">): TableChange {
     const row = this.#row;
     const expect = row && {
       ...(lanes !== "refresh" && { live_token: row.live_token }),
       ...(lanes !== "live" && { refresh_token: row.refresh_token }),
     };
-    return { table: this, expect, state: encodeState({ ...this.state, ...next }, lanes), steps };
+    const state = { ...this.state, ...next };
+    const { live_state, refresh_state } = mayEmpty === undefined ? {} : encodeState(emptied(state, lanes), lanes);
+    return {
+      table: this,
+      expect,
+      expectsRows: liveContents(this.state)?.hasRows && steps.some((step) => this.#buildsOnRows(step)),
+      state: { ...encodeState(state, lanes), ...(interruptsRefresh && { refresh_token: newId() }) },
+      steps,
+      ifEmpty:
+        mayEmpty === undefined
+          ? undefined
+          : { table: mayEmpty, state: lanes === "refresh" ? { refresh_state } : { live_state } },
+    };
   }
 
-  accept({ next, lanes }: Update, change: TableChange): void {
-    this.state = this.saved = { ...this.state, ...next };
-    this.#row = { ...this.#row, ...change.state } as StateRow;
+  accept({ next, lanes }: Update, change: TableChange, tally: Tally | undefined): void {
+    const state = { ...this.state, ...next };
+    this.state = this.saved = tally?.isEmpty ? emptied(state, lanes) : state;
+    // The other lane's state was not read, so a token that interrupts it is not this run's to compare.
+    const unread = lanes === "live" && { refresh_token: this.#row?.refresh_token };
+    this.#row = { ...this.#row, ...change.state, ...unread } as StateRow;
+    this.hasRows ||= liveContents(this.state)?.hasRows ?? false;
     if (lanes === "both") this.listedEarlier = [...this.tables.keys()];
+  }
+
+  #buildsOnRows(step: Step): boolean {
+    return step.kind === "load" ? step.into === this.name : step.kind !== "swap" && step.kind !== "erase";
   }
 
   async dropLeftovers(destination: Destination): Promise<void> {
@@ -82,21 +123,31 @@ export function leftovers(table: string, names: string[], state: State | undefin
   return names.filter((name) => name.startsWith(tempTableName(table)) && name !== (state && tempTableOf(table, state)));
 }
 
-/** Commits the updates together, or throws. */
+function emptied(state: State, lanes: Update["lanes"]): State {
+  const { live, intent } = state;
+  const contents = (lane: LaneState): LaneState["contents"] => ({ at: lane.contents?.at ?? 0, hasRows: false });
+  return lanes === "refresh" && intent
+    ? { ...state, intent: { ...intent, contents: contents(intent) } }
+    : { ...state, live: { ...live, contents: contents(live) } };
+}
+
+/** Commits the updates together, or throws. A commit whose reply was lost has no tallies. */
 export async function commitUpdates(
   destination: Destination,
   jobId: string,
   updates: Update[],
   isBesideRead = false,
-): Promise<void> {
-  if (updates.length === 0) return;
+): Promise<Map<string, Tally>> {
+  if (updates.length === 0) return new Map();
   const changes = updates.map((update) => update.table.change(update));
-  const result = await destination.commit({ jobId, changes, isBesideRead }).catch(async (error: unknown) => {
-    if (await didCommit(destination, changes[0] as TableChange).catch(() => false)) return "committed";
+  const tallies = await destination.commit({ jobId, changes, isBesideRead }).catch(async (error: unknown) => {
+    if (await didCommit(destination, changes[0] as TableChange).catch(() => false)) return new Map<string, Tally>();
     throw error;
   });
-  if (result === "conflict") throw new Conflict();
-  for (const [index, update] of updates.entries()) update.table.accept(update, changes[index] as TableChange);
+  if (tallies === "conflict") throw new Conflict();
+  for (const [index, update] of updates.entries())
+    update.table.accept(update, changes[index] as TableChange, tallies.get(update.table.name));
+  return tallies;
 }
 
 /** Settles a commit whose reply was lost: only that commit can have written its tokens. */

@@ -53,7 +53,7 @@ export const commitCases: Cases = {
     const repeats = new Set<string>();
     trial.intercept = async (commit, real) => {
       const result = await real(commit);
-      repeats.add(await real(commit));
+      repeats.add(`${await real(commit)}`);
       return result;
     };
     await trial.run("sync");

@@ -35,7 +35,7 @@ export const generationCases: Cases = {
     );
   },
 
-  async "an overwrite with no earlier data resumes; a failed one keeps the table, and only an empty one empties it"(
+  async "an overwrite with no earlier data resumes; a failed one keeps the table, and an empty one empties it only when allowed"(
     trial,
   ) {
     const items = trial.stream("items", {
@@ -56,7 +56,8 @@ export const generationCases: Cases = {
       [1, 1, 2].map((id) => [id, 1]),
     );
     items.failAt = undefined;
-    await trial.run("sync");
+    await rejects(trial.run("sync"), /only 0 of 3 rows would be left/);
+    await trial.run("sync", { allowShrink: true });
     await trial.expectRows("items", STAMPED, []);
   },
 

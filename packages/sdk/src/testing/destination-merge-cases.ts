@@ -47,17 +47,19 @@ export const mergeCases: Cases = {
     ];
     await trial.expectRows("items", ["region", "version", "note"], rows);
 
-    // A reread row takes the new generation even though its stored data wins.
-    items.records = [record(1, "a", 1, "stale")];
+    // What a Retain reads is the truth, whatever its cursor.
+    items.records = [record(1, "a", 1, "reread")];
     await trial.run("refresh", { mode: "retain" });
     await trial.expectRows(
       "items",
       ["note", "_generation_id", "_first_generation_id"],
-      rows.map(([, , note]) => [note, note === "kept" ? 1 : 0, 0]),
+      rows.map(([, , note]) => (note === "kept" ? ["reread", 1, 0] : [note, 0, 0])),
     );
   },
 
-  async "a delete marker removes its key unless it is null, absent or stale; a new cursor beats none"(trial) {
+  async "a delete marker removes its key unless it is null, false, absent or stale; a new cursor reads from the start"(
+    trial,
+  ) {
     const items = trial.stream("items", {
       ...merging(
         { version: "integer", gone: "string" },
@@ -68,11 +70,12 @@ export const mergeCases: Cases = {
     });
     await trial.run("sync");
     items.records.push({ id: 1, version: 6, gone: "yes" }, { id: 2, version: 6, gone: null }, { id: 3, version: 6 });
+    items.records.push({ id: 3, version: 6, gone: false });
     items.records.push({ id: 4, version: 4, gone: "yes" }, { id: 5, version: 1 }, { id: 5, version: 2, gone: "yes" });
     await trial.run("sync");
     items.fields = { id: "integer", gone: "string", revision: "integer" };
     items.cursor = { kind: "opaque", field: "revision" };
-    items.records.push({ id: 2, revision: 1 });
+    items.records = [{ id: 2, revision: 1 }];
     await trial.run("sync");
     await trial.expectRows(
       "items",

@@ -17,7 +17,7 @@ export function summaryTiles({ runs, requests }: ConnectionReport): Content {
     .join(", ");
   const judged = runs.filter(({ metSla }) => metSla !== undefined);
   const missed = judged.filter(({ metSla }) => !metSla).length;
-  const sum = (field: "rows" | "flagged"): number =>
+  const sum = (field: "rows" | "flagged" | "removed"): number =>
     runs.reduce((all, { attempts }) => attempts.reduce((part, attempt) => part + attempt[field], all), 0);
   const [succeeded, started] = [total("succeeded", "retried"), runs.length - total("skipped")];
   return html`<div class="tiles">
@@ -32,6 +32,7 @@ export function summaryTiles({ runs, requests }: ConnectionReport): Content {
             missed > 0 ? "warn" : undefined,
           ),
         tile("Rows loaded", count(sum("rows")), `${sum("flagged") > 0 ? count(sum("flagged")) : "none"} flagged`),
+        sum("removed") > 0 && tile("Rows removed", count(sum("removed")), "or closed, in historical tables"),
       ]
     }
     ${requests.map(quotaTile)}

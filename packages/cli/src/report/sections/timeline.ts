@@ -66,13 +66,14 @@ function tipOf({ at, outcome, took, rows, reason, metSla }: Run): string[] {
 
 function runTable(runs: Run[]): Html {
   return table(
-    ["When", "Result", "Run", "Took", "Rows", "Why"],
+    ["When", "Result", "Run", "Took", "Rows", "Removed", "Why"],
     runs.map((run) => [
       when(run.at),
       [pill(run.outcome, LOOKS[run.outcome].tone), run.metSla === false && [" ", pill("SLA missed", "warn")]],
       run.name,
       run.took !== undefined && formatDuration(run.took),
       run.rows !== undefined && count(run.rows),
+      run.removed > 0 && count(run.removed),
       explanation(run),
     ]),
   );

@@ -1,0 +1,32 @@
+import { ConnectorError, type Measure, type RemovingStep } from "connector/core";
+import { commandOf } from "../tables/state.js";
+import type { Job } from "./job.js";
+import type { Task } from "./task.js";
+
+const HALF = 0.5;
+/** A small table may well lose most of its rows from one read to the next. */
+const FEW_ROWS = 10;
+
+/** Every step that removes or closes rows passes here. Throws if it takes more than anyone has agreed to. */
+export async function guardRemoval(job: Job, task: Task, step: RemovingStep): Promise<Measure> {
+  const { table, plan } = task;
+  const measure = await job.destination.measure(table, step);
+  const intent = task.pursuesIntent && table.state.intent?.mode !== "full_refresh" ? table.state.intent : null;
+  // A table that follows each whole read may see every key change, as a daily snapshot does, so its rows are counted.
+  const followsRead = !intent || step.kind === "close-unseen";
+  const { before } = measure;
+  const left = followsRead ? measure.after : measure.kept;
+  const { max_shrink: most } = plan.settings;
+  const isFew = before - left <= FEW_ROWS && (most === undefined || most > HALF);
+  const isOrdinary = followsRead && (left === 0 ? plan.mayBeEmpty : isFew);
+  if (job.operation.allowShrink || isOrdinary || before - left <= before * (most ?? HALF)) return measure;
+
+  const { connection } = job;
+  const outcome =
+    step.kind === "close-unseen" ? "would stay current, so none was closed" : "would be left, so none was removed";
+  const ways = intent
+    ? `The source may have a short memory, or the credentials less access. Go ahead with ${connection.spell(`${commandOf(intent)} --allow-shrink`)}, ` +
+      `or keep the rows with ${connection.spell("refresh --abandon")}`
+    : `The read may have been cut short, and the next sync reads afresh. If it is right, run ${connection.spell("sync --allow-shrink", plan.stream)}`;
+  throw new ConnectorError("needs-person", `only ${left} of ${before} rows ${outcome}. ${ways}`);
+}

@@ -1,0 +1,122 @@
+import { isDeepStrictEqual } from "node:util";
+import { ConfigError, describeError, type StreamInfo } from "connector/core";
+import type { StreamSettings } from "../config/schema.js";
+import type { Connection } from "../connection.js";
+import { planStream, type StreamPlan } from "../plan.js";
+import { contractOf } from "./contract.js";
+import { plainName } from "./names.js";
+import type { Contract, RowSettings, State, Terms } from "./state.js";
+
+/** What is known of how rows were made. */
+export interface Made extends Partial<Pick<Contract, "strategy" | "settings">> {
+  write: Terms["shape"]["write"];
+  key: string[];
+}
+
+/** What the rows of a table, or of its refresh, were made from. */
+export function madeFrom({ shape, contract }: Terms, { table, live }: State): Made {
+  if (contract) return { ...contract, write: shape.write };
+  const key = shape.key.flatMap((column) => table.columns.find(({ name }) => name === column.name)?.field ?? []);
+  // Format 1 does not say, but by default a full refresh leaves no cursor, and it makes a generation of its own.
+  const endedInSwap = ["full_refresh", "remove"].includes(table.completed.at(-1)?.madeBy ?? "");
+  const wasIncremental = live.cursor !== null || (live.synced && !endedInSwap);
+  const strategy = shape.write === "historical" ? "historical" : wasIncremental ? "incremental" : undefined;
+  return { write: shape.write, key, strategy };
+}
+
+/** A stream's plan, in which whatever the configuration leaves out is as the table was `made`. */
+export async function planAsMade(
+  connection: Connection,
+  stream: string,
+  made: Made | undefined,
+): Promise<{ plan: StreamPlan; notes: string[] }> {
+  const { traits } = await connection.destination();
+  const written = connection.streamSettings(stream);
+  const info = await connection.describe(stream);
+  const planAsWritten = (): StreamPlan => planStream(connection, stream, info, traits);
+  if (!made) return { plan: planAsWritten(), notes: [] };
+
+  const settings = inherit(written, made, info);
+  const asWritten = attempt(planAsWritten);
+  const madeInfo = settings.cursor_field === written.cursor_field ? info : await connection.describe(stream, settings);
+  const plan = attempt(() => planStream(connection, stream, madeInfo, traits, settings));
+  const kept = describeInherited(written, settings, asWritten);
+  if (plan instanceof ConfigError) {
+    if (asWritten instanceof ConfigError) throw asWritten;
+    throw new ConfigError(
+      `${describeError(plan)} The table was made with ${kept}; to do without, rebuild it with ${connection.spell("refresh --remove", stream)}`,
+    );
+  }
+  if (!(asWritten instanceof ConfigError) && isAlike(asWritten, plan)) return { plan: asWritten, notes: [] };
+  const ways = `To change that, set it yourself, or run ${connection.spell("refresh --remove", stream)}`;
+  return { plan, notes: [`it goes on as the table was made, with ${kept}. ${ways}`] };
+}
+
+function inherit(written: StreamSettings, made: Made, info: StreamInfo): StreamSettings {
+  const before: Partial<RowSettings> = made.settings ?? {};
+  const load_strategy = written.load_strategy ?? made.strategy;
+  const replacesRows = load_strategy === "full_refresh" || (made.strategy ?? "full_refresh") === "full_refresh";
+  const types = Object.entries(before.column_types ?? {}).filter(([name]) =>
+    info.fields.some((field) => plainName(field.name) === plainName(name)),
+  );
+  return {
+    ...written,
+    load_strategy,
+    cursor_field: written.cursor_field ?? before.cursor_field,
+    deduplication: inheritDeduplication(written.deduplication, made, info, replacesRows),
+    column_types: written.column_types ?? (types.length > 0 ? Object.fromEntries(types) : undefined),
+    exclude_columns: written.exclude_columns ?? before.exclude_columns,
+    hash_columns: written.hash_columns ?? before.hash_columns,
+  };
+}
+
+/** A source that declares another key is not overruled: the old one may no longer tell its records apart. */
+function inheritDeduplication(
+  written: StreamSettings["deduplication"],
+  { settings, write, key }: Made,
+  info: StreamInfo,
+  replacesRows: boolean,
+): StreamSettings["deduplication"] {
+  const before = settings?.deduplication ?? {};
+  const order_by = written.order_by ?? before.order_by;
+  if (written.unique_columns || (written.strategy && written.strategy !== "multi_field"))
+    return { ...written, order_by };
+  if (write !== "append" && key.length > 0) {
+    const lacksKey = info.primaryKey.length === 0 && !replacesRows;
+    return { ...written, order_by, unique_columns: before.unique_columns ?? (lacksKey ? key : undefined) };
+  }
+  const method = write === "append" ? "none" : "record_hash";
+  return { strategy: written.strategy ?? (replacesRows ? before.strategy : method), order_by };
+}
+
+function isAlike(a: StreamPlan, b: StreamPlan): boolean {
+  const [first, second] = [a, b].map((plan) => [plan.write, plan.fields, { ...contractOf(plan), settings: null }]);
+  return isDeepStrictEqual(first, second);
+}
+
+function describeInherited(
+  written: StreamSettings,
+  settings: StreamSettings,
+  asWritten: StreamPlan | ConfigError,
+): string {
+  const flat = ({ deduplication, ...others }: StreamSettings): Record<string, unknown> => ({
+    ...others,
+    ...Object.fromEntries(Object.entries(deduplication).map(([name, value]) => [`deduplication.${name}`, value])),
+  });
+  const given = flat(written);
+  if (!(asWritten instanceof ConfigError) && asWritten.strategy === settings.load_strategy)
+    given.load_strategy = asWritten.strategy;
+  return Object.entries(flat(settings))
+    .filter(([name, value]) => value !== undefined && given[name] === undefined)
+    .map(([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`)
+    .join(", ");
+}
+
+function attempt(plan: () => StreamPlan): StreamPlan | ConfigError {
+  try {
+    return plan();
+  } catch (error) {
+    if (error instanceof ConfigError) return error;
+    throw error;
+  }
+}

@@ -1,0 +1,73 @@
+import type { Json, Measure, RemovingStep } from "connector/core";
+import { inRange, isReplaceable } from "./publish.js";
+import { keepsVersions } from "./swap.js";
+import type { TableSql } from "./table-sql.js";
+import { isUnseen } from "./versions.js";
+
+/** Subqueries that each count some rows, and what their counts mean. */
+interface Measurement {
+  counts: string[];
+  read(counts: number[]): Measure;
+}
+
+const count = (rows: string): string => `(SELECT COUNT(*) FROM ${rows})`;
+
+export function measureQuery(sql: TableSql, step: RemovingStep): { sql: string; read(row: Json[]): Measure } {
+  const { counts, read } = measurement(sql, step);
+  return { sql: `SELECT ${counts.join(", ")}`, read: (row) => read(row as number[]) };
+}
+
+function measurement(sql: TableSql, step: RemovingStep): Measurement {
+  const { live } = sql;
+  switch (step.kind) {
+    case "erase":
+      return { counts: [count(live)], read: ([rows = 0]) => ({ before: rows, after: 0, kept: 0, removed: rows }) };
+    case "drop-generations": {
+      const old = sql.olderThan(step.below);
+      const appends = sql.layout.write === "append";
+      const [older, newer] = [oneCopy(sql, old), oneCopy(sql, `NOT ${old}`)];
+      return {
+        counts: [appends ? older : count(live), newer, count(`${live} WHERE ${old}`)],
+        read: ([before = 0, after = 0, removed = 0]) => ({ before, after, kept: after, removed }),
+      };
+    }
+    case "close-unseen": {
+      const { seen } = step;
+      const isKnown =
+        "since" in seen ? `_first_loaded_at < ${sql.time(seen.since)}` : `_first_generation_id < ${seen.generation}`;
+      const unseen = isUnseen(sql, step);
+      return {
+        counts: [`(${isKnown} OR ${unseen})`, `NOT ${unseen}`, unseen].map((test) =>
+          count(`${live} WHERE _is_current AND ${test}`),
+        ),
+        read: ([before = 0, after = 0, removed = 0]) => ({ before, after, kept: before - removed, removed }),
+      };
+    }
+    default:
+      return replacement(sql, step);
+  }
+}
+
+/** An appending table holds a copy of the stream in each generation, so one copy is compared with another. */
+function oneCopy({ live, layout }: TableSql, where: string): string {
+  if (layout.write !== "append") return count(`${live} t WHERE ${where}`);
+  return `(SELECT COALESCE(MAX(n), 0) FROM (SELECT COUNT(*) AS n FROM ${live} t WHERE ${where} GROUP BY _generation_id) g)`;
+}
+
+function replacement(sql: TableSql, step: Extract<RemovingStep, { from: string }>): Measurement {
+  const { live, layout } = sql;
+  const isSwap = step.kind === "swap";
+  const reach = isSwap ? (keepsVersions(sql, step) ? "t._is_current" : "TRUE") : inRange(sql, step);
+  const temp = sql.dialect.table(step.from);
+  const incoming = layout.write === "historical" ? `${temp} WHERE _is_current` : temp;
+  const isComparable = sql.identity.length > 0 && (!isSwap || step.sameKey);
+  const vanishing = `${sql.absentFrom(live, "t", incoming)} AND ${isSwap ? reach : isReplaceable(sql, step)}`;
+  return {
+    counts: [oneCopy(sql, reach), count(incoming), count(isComparable ? vanishing : `${live} t WHERE ${reach}`)],
+    read([before = 0, after = 0, going = 0]) {
+      // An edit changes a record's hash, so that is no key to judge a read by.
+      const kept = isComparable && !sql.byRecordHash ? before - going : after;
+      return { before, after, kept, removed: isComparable ? going : Math.max(0, going - after) };
+    },
+  };
+}
