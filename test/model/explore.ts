@@ -5,12 +5,13 @@ import fc from "fast-check";
 import { onTestFinished } from "vitest";
 import { connectors } from "../../packages/cli/src/registry.js";
 import { temporaryFolder } from "../support/project.js";
+import { MISHAPS } from "./mishaps.js";
 import { KINDS } from "./model.js";
 import { Sequence } from "./sequence.js";
 
 const sometimes = (arbitrary, freq) => fc.option(arbitrary, { nil: undefined, freq });
 const change = fc.record({
-  what: fc.constantFrom("add", "add", "edit", "hidden edit", "delete"),
+  what: fc.constantFrom("add", "add", "edit", "hidden edit", "delete", "hidden delete"),
   which: fc.nat(9),
   value: fc.nat(2),
   lateness: fc.nat(9).map((tenths) => tenths / 10),
@@ -48,6 +49,8 @@ const step = fc.record({
   ),
   meanwhile: fc.boolean(),
   abandons: fc.boolean(),
+  mishap: fc.noBias(fc.constantFrom(...Object.keys(MISHAPS), ...Array(16).fill(undefined))),
+  choice: fc.noBias(fc.nat(11)),
 });
 
 /** Opens a destination once, and lends `work` a way to run sequences in it, each from an empty warehouse. */
@@ -74,15 +77,25 @@ export function withSequences(destination, work) {
         await play(sequence);
         await sequence.finish();
       } finally {
-        const { tables } = (await warehouse.inspect(["items"])).get("items");
-        for (const table of [...tables.keys(), "_connector_state"]) await warehouse.dropTempTable(table);
+        const found = [...(await warehouse.inspect(["items", "twin"])).values()].flatMap(({ tables }) => [
+          ...tables.keys(),
+        ]);
+        for (const table of [...found, "_connector_state"]) await warehouse.dropTempTable(table);
         rmSync(place.directory, { recursive: true, force: true });
       }
     });
   });
 }
 
-/** Random sequences of changes, commands and faults, on streams of every kind. Set SHRINK to minimise a failure. */
+/** Plays a mishap, with the step's changes once more, if the table has been loaded. */
+export async function suffer(sequence, { mishap, choice, ...step }) {
+  if (!sequence.model.isLoaded) return;
+  sequence.advance(step);
+  await MISHAPS[mishap](sequence, choice);
+  await sequence.compare();
+}
+
+/** Random sequences of changes, commands, faults and mishaps, on streams of every kind. Set SHRINK to minimise a failure. */
 export function exploreSequences(destination, numRuns, seed) {
   return withSequences(destination, (inSequence) =>
     fc.assert(
@@ -91,7 +104,10 @@ export function exploreSequences(destination, numRuns, seed) {
         fc.array(step, { minLength: 2, maxLength: 5 }),
         (kind, steps) =>
           inSequence(kind, async (sequence) => {
-            for (const each of steps) await sequence.step(each);
+            for (const each of steps) {
+              await sequence.step(each);
+              if (each.mishap) await suffer(sequence, each);
+            }
           }),
       ),
       { numRuns, seed, includeErrorInReport: true, endOnFailure: !process.env.SHRINK },

@@ -38,5 +38,6 @@ export function faultyDestination(warehouse, fault?: Fault, beforeSession?: () =
     isMissingTable: (error) => driver.isMissingTable(error),
     close: async () => {},
   };
-  return { progress, open: () => new warehouse.constructor(dialect, faultyDriver) };
+  // The model sets the machine's clock, and cannot set the server's.
+  return { progress, open: () => new warehouse.constructor({ ...dialect, clock: undefined }, faultyDriver) };
 }

@@ -9,103 +9,158 @@ import { faultyDestination } from "./faulty-destination.js";
 import { KINDS, MINUTE, Model } from "./model.js";
 
 const START = Date.parse("2026-01-02T00:00:00Z");
-const NEW_RECORD = { what: "add", which: 0, value: 9, lateness: 0 };
+export const NEW_RECORD = { what: "add", which: 0, value: 9, lateness: 0 };
+
+export const isGuardStop = (error) => error?.kind === "needs-person" && /only \d+ of \d+ rows/.test(error.message);
 
 /** Runs steps against a real warehouse and against the model, and compares the two after each. */
 export class Sequence {
   readonly kind;
   readonly source: ChangingSource;
-  readonly model: Model;
+  /** By table. The first is `items`. */
+  readonly models: Map<string, Model>;
+  /** The connection's name, and its streams' settings. */
+  connection = "main";
+  settings;
   /** Whether the last step's fault was reached. */
   struck = false;
-  #now = START;
+  now = START;
 
   /** `setClock` makes `Date.now` go on from a time. */
   constructor(
     kindName: string,
-    private readonly place: { warehouse; directory: string; setClock(time: number): void },
+    readonly place: { warehouse; directory: string; setClock(time: number): void },
   ) {
     this.kind = KINDS[kindName];
+    this.settings = this.kind.settings ?? {};
     this.source = new ChangingSource(this.kind);
-    this.model = new Model(this.kind);
+    this.models = new Map((this.kind.streams ?? ["items"]).map((stream) => [stream, new Model(this.kind)]));
+  }
+
+  get model(): Model {
+    return this.models.get("items");
+  }
+
+  /** Time passes, and the source changes. */
+  advance(step) {
+    this.wait(step.minutes);
+    for (const change of step.changes) this.source.change(change, this.now);
+    if (step.schema) this.source.spare = step.schema;
+    if (step.losesLedger) rmSync(join(this.place.directory, "first"), { recursive: true, force: true });
   }
 
   async step(step) {
-    this.#wait(step.minutes);
-    for (const change of step.changes) this.source.change(change, this.#now);
-    if (step.schema) this.source.spare = step.schema;
-    if (step.losesLedger) rmSync(join(this.place.directory, "first"), { recursive: true, force: true });
-    const command = this.#command(step);
+    this.advance(step);
+    const command = this.command(step);
     const { fault } = step;
     // A table that has never been written has nothing to clear.
     if (command.name === "clear" && !(await this.#inspect()).state) return;
     if (step.command === "abandoned" && this.kind !== KINDS.replaced) await this.#abandonRetain();
     else if (fault?.kind === "runner") await this.#withSecondRunner(command, fault.statement);
-    else await this.#withFault(command, step);
-    expect(await this.#table()).toEqual(this.#expected());
+    else if (fault) await this.#withFault(command, step);
+    else await this.undisturbed(command);
+    await this.compare();
   }
 
   /** Checks that one more sync leaves nothing behind of the runs that failed. */
   async finish() {
-    await this.#sync();
-    expect(await this.#table()).toEqual(this.#expected());
+    await this.sync();
+    await this.compare();
     expect([...(await this.#inspect()).tables.keys()].filter((name) => name.includes("tmp"))).toEqual([]);
     expect(readdirSync(this.place.directory, { recursive: true }).filter((name) => name.endsWith(".csv"))).toEqual([]);
+  }
+
+  /** The guard stops the command exactly when the model says so, and has then removed nothing. */
+  async undisturbed(command, { goesAhead = true } = {}) {
+    const before = await this.#table();
+    const stop = await command.run(this.options()).then(
+      () => undefined,
+      (error) => (isGuardStop(error) ? error : Promise.reject(error)),
+    );
+    if (command.name === "sync" || command.name === "remove") {
+      const shrinks = [...this.models.values()].some((model) => {
+        const next = model.copy();
+        command.apply(next);
+        return model.shrinksTo(next, command.name);
+      });
+      expect(stop !== undefined, stop?.message).toBe(shrinks);
+    }
+    if (stop && command.isAtomic) expect(await this.#table()).toEqual(before);
+    if (stop && !goesAhead) return false;
+    if (stop) await command.run({ ...this.options(), allowShrink: true });
+    this.apply(command);
+    return true;
+  }
+
+  /** Fails with this kind of error, and leaves the table as it was. */
+  async refuses(running, kind) {
+    await expect(running).rejects.toMatchObject({ kind });
+    await this.compare();
+  }
+
+  apply(command) {
+    for (const model of this.models.values()) command.apply(model);
   }
 
   async #withFault(command, { fault, meanwhile, abandons }) {
     const before = { table: await this.#table(), generation: (await this.#status()).generation ?? 0 };
     const jobId = randomUUID();
-    const options = this.#options("first", fault);
-    const failure = await command.run({ ...options, jobId }).then(
+    const options = this.options("first", fault);
+    const failure = await this.#insist(command, { ...options, jobId }).then(
       () => undefined,
       (error) => error,
     );
     this.struck = options.progress.struck;
     if (failure && !this.struck) throw failure;
-    if (!failure) return command.model();
+    if (!failure) return this.apply(command);
 
     const [table, { generation, unfinished }] = [await this.#table(), await this.#status()];
     if (command.isAtomic && unfinished) expect(table).toEqual(before.table);
-    if (command.name === "clear" && (generation ?? 0) > before.generation) return command.model();
-    if (unfinished && command.isAtomic && abandons) return abandon(this.#options("first"));
+    if (command.name === "clear" && (generation ?? 0) > before.generation) return this.apply(command);
+    if (unfinished && command.isAtomic && abandons) return abandon(this.options());
 
     // While a refresh lies unfinished, a sync must still bring the newest record.
     const syncsBetween = meanwhile && unfinished && command.name !== "sync";
     if (syncsBetween) {
-      command.model();
+      this.apply(command);
       await this.#addAndSync("second");
       expect((await this.#table()).map(([, value]) => value)).toContain(NEW_RECORD.value);
     }
-    await command.run({ ...this.#options("first"), jobId: command.name === "sync" ? undefined : jobId });
-    if (syncsBetween) await this.#sync();
-    else command.model();
+    await this.#insist(command, { ...this.options(), jobId: command.name === "sync" ? undefined : jobId });
+    if (syncsBetween) await this.sync();
+    else this.apply(command);
   }
 
   /** Another machine syncs a new record at some point after this command has begun to read. */
   async #withSecondRunner(command, sessions) {
     const reads = this.source.reads;
     let left = sessions % 8;
-    command.model();
+    this.apply(command);
     const cutIn = async () => {
       if (this.source.reads > reads && left-- === 0) await this.#addAndSync("second");
     };
-    await command.run(this.#options("first", undefined, cutIn));
-    await this.#sync();
+    await this.#insist(command, this.options("first", undefined, cutIn));
+    await this.sync();
   }
 
-  #command({ command, keep, range: [since, length], remove }) {
-    const { kind, model, source } = this;
+  /** Runs a command with the guard on, and once more without it if it stops. */
+  #insist({ run }, options) {
+    return run(options).catch((error) =>
+      isGuardStop(error) ? run({ ...options, allowShrink: true }) : Promise.reject(error),
+    );
+  }
+
+  command({ command, keep, range: [since, length] = [], remove }) {
+    const { kind, now } = this;
     const isVersioned = kind.write === "versions";
-    const records = structuredClone(source.records);
-    const now = this.#now;
-    if (command === "clear") return { name: command, run: clear, model: () => model.clear() };
-    if (command === "remove" && !isVersioned) {
+    const seen = this.source.view();
+    if (command === "clear") return { name: command, run: clear, apply: (model) => model.clear() };
+    if (command === "rebuild" || (command === "remove" && !isVersioned)) {
       return {
-        name: command,
+        name: "remove",
         isAtomic: true,
         run: (options) => refresh({ ...options, mode: "remove" }),
-        model: () => model.remove(records, now),
+        apply: (model) => model.remove(seen, now),
       };
     }
     if (command === "retain" && kind !== KINDS.replaced) {
@@ -113,7 +168,7 @@ export class Sequence {
       return {
         name: command,
         run: (options) => refresh({ ...options, mode: "retain", keep: kept }),
-        model: () => model.retain(records, now, kept),
+        apply: (model) => model.retain(seen, now, kept),
       };
     }
     if (command === "backfill" && kind.cursor === "window") {
@@ -124,58 +179,72 @@ export class Sequence {
         name: command,
         isAtomic: replaces,
         run: (options) => backfill({ ...options, ...range }),
-        model: () => model.backfill(records, from, to, replaces),
+        apply: (model) => model.backfill(seen, from, to, replaces),
       };
     }
-    return { name: "sync", isAtomic: kind === KINDS.replaced, run: sync, model: () => model.sync(records, now) };
+    return { name: "sync", isAtomic: kind === KINDS.replaced, run: sync, apply: (model) => model.sync(seen, now) };
   }
 
   async #abandonRetain() {
     this.source.isDown = true;
-    await expect(refresh({ ...this.#options("first"), mode: "retain" })).rejects.toThrow("the source is down");
+    await expect(refresh({ ...this.options(), mode: "retain" })).rejects.toThrow("the source is down");
     this.source.isDown = false;
-    await abandon(this.#options("first"));
-    this.model.generation++;
+    await abandon(this.options());
+    this.apply({ apply: (model) => model.generation++ });
   }
 
   async #addAndSync(machine) {
-    this.#wait(1);
-    this.source.change(NEW_RECORD, this.#now);
-    this.#wait(40);
-    await this.#sync(machine);
+    this.wait(1);
+    this.source.change(NEW_RECORD, this.now);
+    this.wait(40);
+    await this.sync(machine);
   }
 
-  async #sync(machine = "first") {
-    await sync(this.#options(machine));
-    this.model.sync(structuredClone(this.source.records), this.#now);
+  async sync(machine = "first") {
+    const command = this.command({ command: "sync" });
+    await this.#insist(command, this.options(machine));
+    this.apply(command);
   }
 
-  #wait(minutes) {
-    this.#now += minutes * MINUTE;
-    this.place.setClock(this.#now);
+  wait(minutes) {
+    this.now += minutes * MINUTE;
+    this.place.setClock(this.now);
   }
 
-  #options(machine, fault?, beforeSession?) {
+  options(machine = "first", fault?, beforeSession?) {
     const { progress, open } = faultyDestination(this.place.warehouse, fault, beforeSession);
     const connection = {
       source: { type: "model" },
-      streams: { items: this.kind.settings ?? {} },
+      streams: Object.fromEntries([...this.models.keys()].map((stream) => [stream, this.settings])),
+      hash_salt: "pepper",
       commit: { rows: 3 },
       retry: { attempts: 3, backoff: 0 },
     };
     return {
-      config: { state_dir: join(this.place.directory, machine), connections: { main: connection } },
+      config: { state_dir: join(this.place.directory, machine), connections: { [this.connection]: connection } },
       connectors: {
         source: async () => this.source.definition,
         destination: async () => ({ config: z.unknown(), open }),
       },
-      allowShrink: true,
       progress,
     };
   }
 
+  async compare() {
+    for (const [table, { rows }] of this.models) {
+      const expected = rows.map(({ id, value, generation, current }) => [id, value, generation, current]);
+      expect(await this.#table(table)).toEqual(this.#comparable(expected));
+    }
+  }
+
+  /** Runs a statement on `items`, as a person would. */
+  byHand(statementOn) {
+    const { driver, dialect } = this.place.warehouse;
+    return driver.withSession("write", (session) => session.run({ sql: statementOn(dialect.table("items")) }));
+  }
+
   async #status() {
-    return (await status(this.#options("first"))).streams[0];
+    return (await status(this.options())).streams[0];
   }
 
   async #inspect() {
@@ -193,15 +262,9 @@ export class Sequence {
     return shown.sort((a, b) => `${a}`.localeCompare(`${b}`));
   }
 
-  #expected() {
-    return this.#comparable(
-      this.model.rows.map(({ id, value, generation, current }) => [id, value, generation, current]),
-    );
-  }
-
-  async #table() {
+  async #table(name = "items") {
     const { driver, dialect } = this.place.warehouse;
-    const sql = `SELECT id, value, _generation_id, ${this.kind.write === "versions" ? "_is_current" : "TRUE"} FROM ${dialect.table("items")}`;
+    const sql = `SELECT id, value, _generation_id, ${this.kind.write === "versions" ? "_is_current" : "TRUE"} FROM ${dialect.table(name)}`;
     const read = (session) =>
       session.run({ sql }).catch((error) => (driver.isMissingTable(error) ? { rows: [] } : Promise.reject(error)));
     return this.#comparable((await driver.withSession("read", read)).rows);

@@ -23,7 +23,7 @@ export function extractionTime(state: State): number {
 /** The live lane after a commit that makes these changes. */
 export function movedLive(before: LiveState, changes: Partial<LiveState>): LiveState {
   const [at, last] = [Date.now(), before.at ?? before.synced?.at];
-  const isLongest = last !== undefined && at - last >= (before.beforePause?.length ?? 0);
+  const isLongest = last !== undefined && at - last >= (before.beforePause?.length ?? CLOCK_TOLERANCE);
   const { cursor, position } = before;
   return {
     ...before,
