@@ -12,6 +12,8 @@ export interface FileOptions {
   lockTimeout: number;
 }
 
+export type Access = "read" | "write" | "replace";
+
 interface OpenFile {
   instance: DuckDBInstance;
   connection: DuckDBConnection;
@@ -47,15 +49,16 @@ export class DatabaseFile {
     this.#request = `${path}.wanted`;
   }
 
+  /** To `replace` the file, `work` gets a connection that has done nothing else, and that is closed after it. */
   use<Result>(
-    access: "read" | "write",
+    access: Access,
     options: FileOptions,
     context: DestinationContext,
     work: (connection: DuckDBConnection) => Promise<Result>,
   ): Promise<Result> {
     return this.#inTurn(async () => {
       clearInterval(this.#watch);
-      if (this.#isWanted() || (access === "write" && !this.#open?.writable)) this.#close();
+      if (this.#isWanted() || access === "replace" || (access === "write" && !this.#open?.writable)) this.#close();
       const open = this.#open ?? (await this.#acquire(access, options, context));
       try {
         const { threads = 1 } = options;
@@ -68,7 +71,7 @@ export class DatabaseFile {
         throw error;
       } finally {
         // An empty stand-in for a missing file must not hide the file once it exists.
-        if (this.#open?.writable || existsSync(this.path)) this.#releaseWhenIdle();
+        if (access !== "replace" && (this.#open?.writable || existsSync(this.path))) this.#releaseWhenIdle();
         else this.#close();
       }
     });
@@ -97,16 +100,23 @@ export class DatabaseFile {
     return request !== undefined && Date.now() - request.mtimeMs < REQUEST_LIFE;
   }
 
-  async #acquire(access: "read" | "write", options: FileOptions, context: DestinationContext): Promise<OpenFile> {
+  #inode(): number | undefined {
+    return existsSync(this.path) ? statSync(this.path).ino : undefined;
+  }
+
+  async #acquire(access: Access, options: FileOptions, context: DestinationContext): Promise<OpenFile> {
     const started = Date.now();
     // Whoever asked first goes first.
     while (this.#isWanted() && Date.now() - started < REQUEST_LIFE) await sleep(POLL);
     for (let announced = false; ; await sleep(POLL)) {
+      const inode = this.#inode();
       try {
         this.#open = await this.#connect(access, options);
         rmSync(this.#request, { force: true });
         return this.#open;
       } catch (error) {
+        // Another process has just rewritten the file.
+        if (inode !== undefined && inode !== this.#inode()) continue;
         const reason = describeError(error);
         if (!/Could not set lock|already open in/.test(reason))
           throw new ConfigError(`Cannot open ${this.path}: ${reason}`);
@@ -127,9 +137,9 @@ export class DatabaseFile {
     }
   }
 
-  async #connect(access: "read" | "write", options: FileOptions): Promise<OpenFile> {
+  async #connect(access: Access, options: FileOptions): Promise<OpenFile> {
     const { DuckDBInstance } = await import("./node-api.js");
-    const writable = access === "write";
+    const writable = access !== "read";
     if (writable) mkdirSync(dirname(this.path), { recursive: true });
     const isReal = writable || existsSync(this.path);
     const instance = await DuckDBInstance.create(isReal ? this.path : ":memory:", {

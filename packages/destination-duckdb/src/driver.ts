@@ -2,10 +2,18 @@ import { accessSync, constants, existsSync, realpathSync } from "node:fs";
 import { availableParallelism, totalmem } from "node:os";
 import { basename, dirname, join } from "node:path";
 import type { DuckDBConnection } from "@duckdb/node-api";
-import { ConfigError, ConnectorError, type DestinationContext, describeError, type QueryResult } from "connector/core";
+import {
+  ConfigError,
+  ConnectorError,
+  type DestinationContext,
+  describeError,
+  failureKind,
+  type QueryResult,
+} from "connector/core";
 import type { Driver, Outcome, Purpose, Session, Statement } from "connector/warehouse";
 import { DatabaseFile, type FileOptions } from "./database-file.js";
 import { rowsOf } from "./results.js";
+import { rewriteFile } from "./rewrite-file.js";
 
 // Each thread needs its own share of the memory.
 const MOST_THREADS = 2;
@@ -70,18 +78,31 @@ export class DuckDbDriver implements Driver {
     });
   }
 
+  async scrub(): Promise<void> {
+    const { path } = this.#file;
+    if (!existsSync(path)) return;
+    await this.#use("replace", (connection) => rewriteFile(connection, path)).catch((error: unknown) => {
+      // DuckDB quotes the row that breaks a constraint.
+      const reason = describeError(error).replace(/^(Constraint Error: [^"]*?)(?: because|").*/, "$1");
+      throw new ConnectorError(
+        failureKind(error) === "busy" ? "busy" : "fatal",
+        `The rows are deleted, but their values may be left in the bytes of ${path}, which could not be rewritten: ${reason}`,
+      );
+    });
+  }
+
   close(): Promise<void> {
     return this.#file.release();
   }
 
-  #use<Result>(purpose: Purpose, work: (connection: DuckDBConnection) => Promise<Result>): Promise<Result> {
+  #use<Result>(purpose: Purpose | "replace", work: (connection: DuckDBConnection) => Promise<Result>): Promise<Result> {
     const { options } = this;
     const memoryLimit = options.memoryLimit ?? `${this.#mebibytes}MiB`;
     const freeCores = availableParallelism() - (purpose === "stage" || purpose === "keep-up" ? 1 : 0);
     const threads = Math.max(1, Math.min(MOST_THREADS, freeCores));
     // Opening the file once for both saves a tenth of a short sync.
     const onlyReads = purpose === "read" || (purpose === "read-first" && !existsSync(this.#file.path));
-    const access = onlyReads ? "read" : "write";
+    const access = onlyReads ? "read" : purpose === "replace" ? purpose : "write";
     return this.#file.use(access, { ...options, memoryLimit, threads }, this.context, work).catch((error: unknown) => {
       if (!/Out of Memory Error|failed to (pin|allocate) |could not allocate block/.test(describeError(error)))
         throw error;

@@ -19,6 +19,8 @@ import { suggest } from "./config/suggest.js";
 import { credentialStore } from "./credentials.js";
 import type { RunEvent } from "./events.js";
 import { Ledger } from "./ledger/ledger.js";
+import { MessageMask } from "./privacy/message-mask.js";
+import { configuredPrivacy } from "./privacy/stream-privacy.js";
 
 /** Finds a connector by its `type`. Paths start in `directory`. */
 export interface Connectors {
@@ -53,6 +55,7 @@ export class Connection {
   readonly signal: AbortSignal;
   /** The request budgets that the source has opened, with the monthly quota of those that have one. */
   readonly budgets = new Map<string, number | undefined>();
+  readonly mask = new MessageMask();
   readonly #cleanUps: (() => unknown)[] = [];
   #source?: { definition: SourceDefinition; opened: Source };
   #destination?: Destination;
@@ -84,7 +87,7 @@ export class Connection {
   }
 
   log(message: string, stream?: string): void {
-    this.emit({ type: "log", stream, message: redact(message) });
+    this.emit({ type: "log", stream, message: this.mask.apply(redact(message)) });
   }
 
   onClose(cleanUp: () => unknown): void {
@@ -135,6 +138,7 @@ export class Connection {
       },
       credentials: (configured) =>
         credentialStore(this.project.credentialsDirectory, configured, this.signal, this.options.onRotation),
+      privacyOf: (stream) => configuredPrivacy(this, stream),
       program: command && { command, args, timeout, identity, catalogFlag },
       onClose: (cleanUp) => this.onClose(cleanUp),
     };

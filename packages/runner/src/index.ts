@@ -17,6 +17,8 @@ export type { RunEvent } from "./events.js";
 export { JobError, type JobResult, type StreamResult } from "./jobs/results.js";
 export type { AttemptRecord, JobRecord } from "./ledger/job-history.js";
 export { openArchive } from "./open-archive.js";
+export { planPrivacy } from "./privacy/plan-privacy.js";
+export { readProtected } from "./privacy/read-protected.js";
 export type { Agenda } from "./schedules/agenda.js";
 export type * from "./schedules/index.js";
 

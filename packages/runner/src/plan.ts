@@ -22,6 +22,7 @@ export interface StreamPlan {
   overlap: number;
   buffer: number;
   privacy?: Privacy;
+  isPartitioned?: boolean;
 }
 
 const UPDATE_TIME = /^(last_?)?(updated|modified)/i;
@@ -111,6 +112,7 @@ export function planStream(
     overlap: settings.overlap ?? (write === "append" ? 0 : HALF_HOUR),
     buffer: settings.buffer ?? (strategy === "full_refresh" ? 0 : HALF_HOUR),
     privacy,
+    isPartitioned: info.isPartitioned,
   };
 }
 

@@ -37,7 +37,7 @@ export function defineSource<Config extends z.ZodType, Client = z.output<Config>
         async check() {
           const [first] = streams;
           if (options.check) await options.check(client);
-          else if (first) await readFirstPage(...first, context.signal);
+          else if (first) await readFirstPage(...first, context);
         },
         async *read(requests, signal) {
           for (const request of requests) yield* batchesOf(named(request.stream), request, signal, context);
@@ -67,7 +67,7 @@ async function* batchesOf(
   yield { stream: request.stream, records: [], completed: [request.stream], ignored };
 }
 
-async function readFirstPage(name: string, stream: Stream, signal: AbortSignal): Promise<void> {
+async function readFirstPage(name: string, stream: Stream, { signal, privacyOf }: SourceContext): Promise<void> {
   const request = { stream: name, state: null, incremental: true, now: Date.now(), overlap: 0, buffer: 0 };
-  for await (const _page of stream.read(request, signal)) return;
+  for await (const _page of stream.read({ ...request, privacy: privacyOf?.(name) }, signal)) return;
 }

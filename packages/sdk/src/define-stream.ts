@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { z } from "zod";
 import { ConfigError } from "./errors.js";
-import { fieldsOf } from "./fields.js";
+import { fieldsOf, jsonSchemaOf } from "./fields.js";
 import { type Json, stringifyJson } from "./json.js";
 import type { SourceRecord, StreamInfo, StreamRequest, TimeRange } from "./source.js";
 import { fingerprint } from "./streams/fingerprint.js";
@@ -93,7 +93,7 @@ export function defineStream<
     const read = (slice: unknown): AsyncIterable<SourceRecord[] | Resumable> =>
       options.read({ ...scope, ...(slice as object) } as Scope<Slice, Parent, Partition>);
     if (cursor) return cursor.read(request, (slice) => recordsOf(read(slice)));
-    return readWhole(request.state, primaryKey.length > 0, (resume) => read({ resume }));
+    return readWhole(request, primaryKey.length > 0, (resume) => read({ resume }));
   }
 
   return {
@@ -103,6 +103,8 @@ export function defineStream<
         fields: fieldsOf(schema),
         primaryKey,
         cursor: changesWithParent ? { kind: "opaque" } : own,
+        jsonSchema: () => jsonSchemaOf(schema),
+        isPartitioned: Boolean(parent || partitions),
       };
       schemas.set(info, schema);
       return info;
@@ -168,8 +170,10 @@ async function* listParents(
     onlyChanged || primaryKey.length === 0
       ? fingerprint(parent)
       : stringifyJson(primaryKey.map((field) => parent[field])).slice(1, -1);
-  const all = { ...request, overlap: 0, buffer: 0, reread: undefined };
-  for await (const { records, state, position } of stream.read(onlyChanged ? request : all, signal)) {
+  // The child's settings say nothing of the parent's fields.
+  const changed = { ...request, privacy: request.privacy && { ...request.privacy, excluded: [] } };
+  const all = { ...changed, overlap: 0, buffer: 0, reread: undefined };
+  for await (const { records, state, position } of stream.read(onlyChanged ? changed : all, signal)) {
     yield { partitions: new Map(records.map((parent) => [idOf(parent), { parent }])), state, position };
   }
 }

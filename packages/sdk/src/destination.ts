@@ -202,6 +202,9 @@ export interface Destination {
 
   dropTempTable(name: string): Promise<void>;
 
+  /** Removes from the destination's own files whatever was deleted. A server's files are its own affair. */
+  scrub(): Promise<void>;
+
   countRows(table: string): Promise<number>;
 
   /** How many of the rows in a step's reach there are, and how many would be left. */

@@ -22,6 +22,33 @@ export interface Field {
   type: ColumnType;
 }
 
+/** The part of JSON Schema that says which keys a value can hold. */
+export interface ValueSchema {
+  type?: string | string[];
+  format?: string;
+  enum?: unknown[];
+  properties?: Record<string, ValueSchema | boolean>;
+  additionalProperties?: ValueSchema | boolean;
+  patternProperties?: object;
+  items?: ValueSchema | ValueSchema[] | boolean;
+  prefixItems?: ValueSchema[];
+  anyOf?: ValueSchema[];
+  oneOf?: ValueSchema[];
+  allOf?: ValueSchema[];
+}
+
+/** A nested `z.object` counts as listing all its keys. A record does not, since `_extra` takes what is undeclared. */
+export function jsonSchemaOf(schema: z.ZodObject): ValueSchema {
+  return z.toJSONSchema(schema, {
+    io: "input",
+    unrepresentable: "any",
+    override({ zodSchema, jsonSchema }) {
+      if (zodSchema._zod.def.type === "object" && zodSchema._zod.def !== schema._zod.def)
+        jsonSchema.additionalProperties ??= false;
+    },
+  }) as ValueSchema;
+}
+
 /** A number that is stored exactly, such as money. `z.number()` is stored as a double. */
 export function decimal(): z.ZodNumber {
   return z.number().meta({ column: "decimal" });

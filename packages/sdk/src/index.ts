@@ -22,7 +22,14 @@ export {
 } from "./rest/paginators.js";
 export { type RestApi, rest } from "./rest/rest.js";
 export { hideSecret, secret } from "./secrets.js";
-export type { SourceContext, SourceDefinition, SourceRecord, StreamInfo, StreamRequest } from "./source.js";
+export type {
+  SourceContext,
+  SourceDefinition,
+  SourceRecord,
+  StreamInfo,
+  StreamPrivacy,
+  StreamRequest,
+} from "./source.js";
 export { examineSource, type SourceReport, type SourceTestOptions, testSource } from "./testing/source-test.js";
 export { duration, instant } from "./time.js";
 export { type DaySlice, dayWindows } from "./windows/day-windows.js";

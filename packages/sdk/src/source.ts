@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Field } from "./fields.js";
+import type { Field, ValueSchema } from "./fields.js";
 import type { RequestBudget } from "./http/rate-limiter.js";
 import type { Interceptor } from "./http/transport.js";
 import type { Json } from "./json.js";
@@ -29,6 +29,20 @@ export interface StreamInfo {
   defaultStrategy?: "incremental" | "full_refresh";
   /** A record in which this field is not null deletes its key. */
   deleteMarker?: string;
+  /** The JSON Schema of a record, against which paths in the privacy settings are checked. */
+  jsonSchema?(): ValueSchema | undefined;
+  /** It is read once for each parent or partition, so its state and errors may hold another stream's values. */
+  isPartitioned?: boolean;
+}
+
+/** Given for a stream that may handle protected values. Its messages must quote no value. */
+export interface StreamPrivacy {
+  /** The fields that are left out, so nothing in them may fail the read. */
+  excluded: string[];
+  /** Whether the state is stored encrypted. If not, keep records' values out of it. */
+  sealsState: boolean;
+  /** Masks the value, or those inside it, in the messages that follow. */
+  mask(value: unknown): void;
 }
 
 /** The default overlap and the default buffer, in milliseconds. */
@@ -54,6 +68,7 @@ export interface StreamRequest {
   reread?: { range?: TimeRange; coveredBy?: Json };
   /** Given if nothing needs to see the records' values. */
   plainRows?: PlainRows;
+  privacy?: StreamPrivacy;
 }
 
 export interface Checkpoint {
@@ -136,6 +151,8 @@ export interface SourceContext extends ConnectorContext {
   budget(name: string): RequestBudget;
   /** Where the successors of these configured credentials are kept. */
   credentials(configured: Json): CredentialStore;
+  /** For reads that no request asked for, such as a check's. */
+  privacyOf?(stream: string): StreamPrivacy | undefined;
   /** Runs when the job ends. */
   onClose(cleanUp: () => Promise<void>): void;
 }

@@ -6,6 +6,7 @@ import {
   type SourceContext,
   type Stream,
   type StreamInfo,
+  type StreamPrivacy,
   type StreamRequest,
 } from "connector/sdk";
 import { findField } from "./column-names.js";
@@ -23,7 +24,8 @@ export class FileStream implements Stream {
   async describe(): Promise<StreamInfo> {
     const { columns, file_column, sheet } = this.settings;
     const types = new Map<string, ColumnType>();
-    for (const part of await this.parts()) {
+    const parts = await this.parts();
+    for (const part of parts) {
       const names = await part.fieldNames(this.context.signal).catch((error: unknown) => {
         throw located(error, part);
       });
@@ -36,25 +38,26 @@ export class FileStream implements Stream {
     return {
       fields: [...types].map(([name, type]) => ({ name, type })),
       primaryKey: [],
+      jsonSchema: () => ({ additionalProperties: parts.some(({ isOpen }) => isOpen) }),
       // People clear old rows out of a sheet, and the table should keep them.
       defaultStrategy: sheet ? "incremental" : "full_refresh",
     };
   }
 
-  read({ plainRows }: StreamRequest, signal: AbortSignal): AsyncGenerator<Page> {
-    return this.#pages(signal, this.settings.file_column ? undefined : plainRows);
+  read({ plainRows, privacy }: StreamRequest, signal: AbortSignal): AsyncGenerator<Page> {
+    return this.#pages(signal, privacy, this.settings.file_column ? undefined : plainRows);
   }
 
-  async check(): Promise<void> {
-    for await (const { records } of this.#pages(this.context.signal)) if (records.length > 0) return;
+  async check(privacy: StreamPrivacy | undefined): Promise<void> {
+    for await (const { records } of this.#pages(this.context.signal, privacy)) if (records.length > 0) return;
   }
 
-  async *#pages(signal: AbortSignal, plainRows?: PlainRows): AsyncGenerator<Page> {
+  async *#pages(signal: AbortSignal, privacy?: StreamPrivacy, plainRows?: PlainRows): AsyncGenerator<Page> {
     const { file_column, allow_empty } = this.settings;
     for (const part of await this.parts()) {
       try {
         let isEmpty = true;
-        for await (const records of part.records(signal, plainRows)) {
+        for await (const records of part.records(signal, plainRows, privacy)) {
           if (file_column) for (const record of records) record[file_column] = part.label;
           isEmpty &&= records.length === 0;
           yield { records };

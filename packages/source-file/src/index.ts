@@ -6,12 +6,14 @@ import { partsOf } from "./parts.js";
 export default defineSource({
   name: "file",
   config,
-  connect: ({ files, google }, context) =>
-    Object.entries(files).map(
+  connect: ({ files, google }, context) => ({
+    context,
+    streams: Object.entries(files).map(
       ([name, settings]) => [name, new FileStream(settings, partsOf(settings, google, context), context)] as const,
     ),
-  streams: (streams) => Object.fromEntries(streams),
-  async check(streams) {
-    for (const [, stream] of streams) await stream.check();
+  }),
+  streams: ({ streams }) => Object.fromEntries(streams),
+  async check({ streams, context }) {
+    for (const [name, stream] of streams) await stream.check(context.privacyOf?.(name));
   },
 });

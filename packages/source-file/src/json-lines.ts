@@ -34,10 +34,11 @@ export function jsonLinesPart(
   return {
     label,
     fieldNames,
-    async *records(signal, plainRows) {
+    isOpen: true,
+    async *records(signal, plainRows, privacy) {
       // Only a declared column needs the keys' spelling to be known beforehand.
       const fields = declared.length > 0 ? await fieldNames(signal) : [];
-      const reader = new RecordReader(fields, settings, "line");
+      const reader = new RecordReader(fields, settings, "line", privacy);
       yield* objectsOf(
         text(signal),
         reader,

@@ -1,4 +1,4 @@
-import { ConnectorError, type PlainRows, type SourceRecord } from "connector/sdk";
+import { ConnectorError, type PlainRows, type SourceRecord, type StreamPrivacy } from "connector/sdk";
 
 /** One of the files, or the sheet, that a stream reads. */
 export interface Part {
@@ -6,8 +6,10 @@ export interface Part {
   label: string;
   /** Reads no further than it takes to know the names. */
   fieldNames(signal: AbortSignal): Promise<string[]>;
+  /** Whether a record may have fields beyond those. */
+  isOpen: boolean;
   /** Throws unless the whole part was read. */
-  records(signal: AbortSignal, plainRows?: PlainRows): AsyncIterable<SourceRecord[]>;
+  records(signal: AbortSignal, plainRows?: PlainRows, privacy?: StreamPrivacy): AsyncIterable<SourceRecord[]>;
 }
 
 /** A fault in a part. It fails that stream alone, and is not retried. The stream adds which part it was. */

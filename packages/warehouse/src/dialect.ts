@@ -81,6 +81,8 @@ export interface Driver {
   withSession<Result>(purpose: Purpose, work: (session: Session) => Promise<Result>, loads?: string[]): Promise<Result>;
   /** Runs the dialect's `upload`, beside whatever session is in use, unless that has been done. */
   upload?(table: string, file: SpoolFile): Promise<void>;
+  /** For a database whose files are ours to keep: removes from them whatever was deleted. */
+  scrub?(): Promise<void>;
   isMissingTable(error: unknown): boolean;
   check(): Promise<void>;
   /** Runs one statement of the user's, refusing any that writes. */

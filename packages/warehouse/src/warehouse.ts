@@ -135,6 +135,10 @@ export class Warehouse implements Destination {
     );
   }
 
+  async scrub(): Promise<void> {
+    await this.driver.scrub?.();
+  }
+
   async countRows(table: string): Promise<number> {
     const { rows } = await this.driver.withSession("read", (session) =>
       session.run({ sql: `SELECT COUNT(*) FROM ${this.dialect.table(table)}` }),

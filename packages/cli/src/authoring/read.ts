@@ -1,10 +1,14 @@
 import { ConfigError, type SourceRecord, stringifyJson } from "connector/core";
-import { Connection, type ConnectionOptions } from "connector/runner";
+import { Connection, type ConnectionOptions, planPrivacy, readProtected } from "connector/runner";
 import type { Output } from "../action.js";
 import { showingRequests } from "./show-requests.js";
 
 export function readRecords(common: ConnectionOptions, flags: { limit: number; verbose?: true }): Promise<Output> {
-  return Connection.use(showingRequests(common, flags.verbose), async (connection) => {
+  let opened: Connection | undefined;
+  // Through the connection, which masks the protected values in a request.
+  const options = showingRequests(common, flags.verbose, (message) => opened?.log(message));
+  return Connection.use(options, async (connection) => {
+    opened = connection;
     const streams = await askedStreams(connection);
     const [stream] = streams;
     if (stream === undefined || streams.length > 1)
@@ -21,11 +25,14 @@ export async function askedStreams(connection: Connection): Promise<string[]> {
   return connection.choose(await (await connection.source()).streamNames());
 }
 
-/** Reads from the start of a stream, and stores no position. */
+/** Reads from the start of a stream, under its privacy settings, and stores no position. */
 export async function firstRecords(connection: Connection, stream: string, limit: number): Promise<SourceRecord[]> {
   const request = { stream, state: null, incremental: true, now: Date.now(), overlap: 0, buffer: 0 };
+  const [source, info] = [await connection.source(), await connection.describe(stream)];
+  const privacy = planPrivacy(connection, stream, connection.streamSettings(stream), info, { key: [], ordering: [] });
+  const plan = { privacy, isPartitioned: info.isPartitioned };
   const records: SourceRecord[] = [];
-  for await (const batch of (await connection.source()).read([request], connection.signal)) {
+  for await (const batch of readProtected(connection, source, [{ request, plan }], connection.signal)) {
     for (const record of batch.records) if (records.push(record) === limit) return records;
   }
   return records;

@@ -4,13 +4,16 @@ import type { Interceptor } from "connector/sdk";
 import { counted } from "../output/text.js";
 
 /** The options, with a log line for each request if `verbose`. Headers are left out, as any may be a credential. */
-export function showingRequests(options: ConnectionOptions, verbose: boolean | undefined): ConnectionOptions {
+export function showingRequests(
+  options: ConnectionOptions,
+  verbose: boolean | undefined,
+  show: (message: string) => void = (message) => options.onEvent?.({ type: "log", message }),
+): ConnectionOptions {
   const intercept: Interceptor = async ({ method, url, body }, send) => {
     const startedAt = Date.now();
     const log = (outcome: string): void => {
       const request = [method, url.origin + url.pathname + url.search, body].filter(Boolean).join(" ");
-      const message = redact(`${request} -> ${outcome} (${formatDuration(Date.now() - startedAt)})`);
-      options.onEvent?.({ type: "log", message });
+      show(redact(`${request} -> ${outcome} (${formatDuration(Date.now() - startedAt)})`));
     };
     try {
       const reply = await send();

@@ -23,6 +23,7 @@ export function describeStream(configured: ConfiguredStream): StreamInfo {
     fields,
     primaryKey: (primary_key ?? []).map((path) => path.join(".")),
     cursor: sync_mode === "incremental" ? { kind: "opaque", field: cursor_field?.join(".") || undefined } : undefined,
+    jsonSchema: () => stream.json_schema,
     deleteMarker: fields.some(({ name }) => name === DELETE_MARKER) ? DELETE_MARKER : undefined,
   };
 }

@@ -1,6 +1,8 @@
 import { ConnectorError, parseJson } from "connector/core";
 
 const MEANT_AS_MESSAGE = /^\s*\{\s*"|"type"\s*:\s*"(?:RECORD|STATE)"/i;
+/** A bare record, a list of values, or the end of either. */
+const LOOKS_LIKE_DATA = /[{}]|^\s*["\d[].*["\]]\s*$|["'] ?: ?["'\d]/;
 
 /** A line's message. Anything else is logged, unless it is a damaged message: skipping that would lose data. */
 export function parseLine<Message>(line: string, log: (text: string) => void): Message | undefined {
@@ -11,7 +13,8 @@ export function parseLine<Message>(line: string, log: (text: string) => void): M
     // The line is not quoted, since it may hold values that are to be excluded.
     if (MEANT_AS_MESSAGE.test(line)) throw mangled(`${line.length} characters that are not valid JSON`);
   }
-  if (line.trim()) log(line);
+  if (LOOKS_LIKE_DATA.test(line)) log(`passed over a line of ${line.length} characters that is not a message`);
+  else if (line.trim()) log(line);
   return undefined;
 }
 

@@ -59,6 +59,7 @@ export function describeEntry(entry: CatalogEntry, cursorField?: string): Stream
     primaryKey,
     cursor:
       method === "FULL_TABLE" ? undefined : { kind: "opaque", field: fields.find(({ name }) => name === key)?.name },
+    jsonSchema: () => entry.schema,
     deleteMarker: method === "LOG_BASED" ? DELETE_MARKER : undefined,
   };
 }

@@ -58,6 +58,7 @@ export function clear(options: ClearOptions): Promise<ClearResult> {
     let archiveFiles = 0;
     for (const stream of archive ? await connection.selectedStreams() : [])
       archiveFiles += (await retrying(connection, async () => archive?.erase(stream))) ?? 0;
+    await (await connection.destination()).scrub();
     return {
       jobId,
       streams: changed.map(({ stream, table }) => ({

@@ -3,6 +3,9 @@ import { Connection, type ConnectionOptions } from "../connection.js";
 import type { JobResult } from "../jobs/results.js";
 import { runJob } from "../jobs/run-job.js";
 import { saveTables } from "../jobs/save-tables.js";
+import { saltOf } from "../privacy/salt.js";
+import { seal, unseal } from "../privacy/sealed-state.js";
+import { isGuarded } from "../privacy/stream-privacy.js";
 import { hasLoaded } from "../tables/open-tables.js";
 import { storedStreams } from "../tables/stored-streams.js";
 
@@ -12,7 +15,7 @@ export function exportCursors<Document>(
 ): Promise<Document> {
   return Connection.use(options, async (connection) => {
     const stored = (await storedStreams(connection)).map(
-      ({ stream, table }) => [stream, table?.state.live.cursor ?? null] as const,
+      ({ stream, table }) => [stream, unseal(connection, stream, table?.state.live.cursor ?? null)] as const,
     );
     return options.encode(await connection.source(), new Map(stored.filter(([, cursor]) => cursor !== null)));
   });
@@ -40,7 +43,8 @@ export function importCursors(
             `${plan.stream} already has a position here, and another could skip or double rows. Run \`connector clear\` first`,
           );
         }
-        table.state = { ...table.state, live: { cursor: cursors.get(plan.stream) ?? null } };
+        const salt = isGuarded(job.connection, job.source, plan) ? saltOf(job.connection) : undefined;
+        table.state = { ...table.state, live: { cursor: seal(cursors.get(plan.stream) ?? null, salt) } };
       }
       await saveTables(job, given);
       for (const task of given) task.end("succeeded");

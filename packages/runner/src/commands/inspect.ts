@@ -52,7 +52,10 @@ export function check(options: ConnectionOptions): Promise<CheckResult> {
     const notes: string[] = [];
     const side = (name: string, test?: Promise<void>): Promise<void> | undefined =>
       test?.catch((error: unknown) => {
-        throw new ConnectorError(failureKind(error), `The ${name} failed its check: ${describeError(error)}`);
+        throw new ConnectorError(
+          failureKind(error),
+          `The ${name} failed its check: ${connection.mask.apply(describeError(error))}`,
+        );
       });
     await side("source", source.check());
     const plans = await planStreams(connection, await connection.selectedStreams(), notes);

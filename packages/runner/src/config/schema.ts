@@ -104,7 +104,7 @@ export const connectionSchema = z.strictObject({
     .describe("How often to commit. Default: what suits the destination"),
   concurrency: z.int().min(1).default(4).describe("How many streams are read at once"),
   archive: archiveSchema.optional().describe("Also keep the raw records, in a folder or on S3"),
-  hash_salt: z.string().optional().describe("The secret for hash_columns"),
+  hash_salt: z.string().optional().describe("The secret that hash_columns needs, or none for plain SHA-256"),
   streams: z
     .record(z.string(), streamSchema.prefault({}))
     .optional()

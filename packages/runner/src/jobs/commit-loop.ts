@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { type Batch, ConnectorError } from "connector/core";
 import { mergesByHash } from "../plan.js";
+import { readProtected } from "../privacy/read-protected.js";
 import { tooDeep } from "../rows/limits.js";
 import { deliver } from "./deliver.js";
 import { Feed } from "./feed.js";
@@ -44,10 +45,8 @@ export class CommitLoop {
     );
     let saved = false;
     try {
-      for await (const batch of source.read(
-        [...this.#feeds.values()].map((feed) => feed.request),
-        signal,
-      )) {
+      const reads = [...this.#feeds.values()].map(({ request, route }) => ({ request, plan: route.task.plan }));
+      for await (const batch of readProtected(connection, source, reads, signal)) {
         // Not before the source has answered, so that a bad token changes nothing.
         if (!saved)
           await saveTables(

@@ -63,20 +63,19 @@ export class Feed {
 
   add({ stream, records, extractedAt = Date.now(), progress }: Batch): void {
     if (records.length > 0) {
-      const { privacy, strategy, cursorField } = this.route.task.plan;
+      const { strategy, cursorField } = this.route.task.plan;
       const iso = (time: number): string => new Date(Math.max(time, this.route.extractedSince ?? 0)).toISOString();
       const shared = Array.isArray(extractedAt) ? undefined : iso(extractedAt);
       const timeOf = (index: number): string => shared ?? iso((extractedAt as number[])[index] as number);
-      const allowed = privacy ? records.map(privacy.protect) : records;
       const dayField = strategy === "historical" ? cursorField : undefined;
       // A source may yield a whole file at once, and a string has a size limit.
-      for (let start = 0; start < allowed.length; ) {
+      for (let start = 0; start < records.length; ) {
         if (start > 0) this.sendAhead();
         const { room } = this.#spool;
         const end = start + (room > 0 ? Math.min(room, ROWS_AT_ONCE) : ROWS_AT_ONCE);
-        const encoded = this.#encoder.encode(allowed.slice(start, end), (index) => timeOf(start + index));
+        const encoded = this.#encoder.encode(records.slice(start, end), (index) => timeOf(start + index));
         this.#spool.append(encoded);
-        this.#raw?.append(archiveLines(allowed.slice(start, start + encoded.rows), dayField, this.job.startedAt));
+        this.#raw?.append(archiveLines(records.slice(start, start + encoded.rows), dayField, this.job.startedAt));
         start += encoded.rows;
       }
       this.#rowsRead += records.length;

@@ -1,4 +1,5 @@
 import type { Connection } from "../connection.js";
+import { tryUnseal } from "../privacy/sealed-state.js";
 import { storedStreams } from "../tables/stored-streams.js";
 
 /** Whether the connection's streams have one state between them, and so commit and refresh as a group. */
@@ -6,7 +7,9 @@ export async function sharesState(connection: Connection): Promise<boolean> {
   const source = await connection.source();
   if (!source.sharesState) return false;
   const stored = await storedStreams(connection, await connection.configuredStreams());
-  return source.sharesState(
-    stored.flatMap(({ table }) => [table?.state.live.cursor ?? null, table?.state.intent?.cursor ?? null]),
-  );
+  const cursors = stored
+    .flatMap(({ table }) => [table?.state.live.cursor ?? null, table?.state.intent?.cursor ?? null])
+    .map((cursor) => tryUnseal(connection, cursor));
+  // One that cannot be read may be shared.
+  return !cursors.every((cursor) => cursor !== undefined) || source.sharesState(cursors);
 }

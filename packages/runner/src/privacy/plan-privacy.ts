@@ -1,21 +1,24 @@
-import type { Field, SourceRecord, StreamInfo } from "connector/core";
-import { suggest } from "../config/suggest.js";
+import type { Field, StreamInfo } from "connector/core";
 import type { Connection } from "../connection.js";
-import { type FieldPath, privacyFilter } from "../rows/privacy.js";
-import { plainName } from "../tables/names.js";
+import type { FieldPath, FilterRules } from "../rows/privacy.js";
+import { type ResolvedPath, resolvePath } from "./resolve-path.js";
+import { NO_SALT, saltOf } from "./salt.js";
 
 export interface PrivacySettings {
   exclude_columns?: string[];
   hash_columns?: string[];
 }
 
+/** An entry of one of the settings, as the user wrote it. */
+export interface WrittenPath {
+  setting: keyof PrivacySettings;
+  written: string;
+}
+
 /** A stream's privacy settings, resolved against its fields. */
-export interface Privacy {
-  excluded: FieldPath[];
-  hashed: FieldPath[];
-  /** Undefined for plain SHA-256. */
-  salt: string | undefined;
-  protect(record: SourceRecord): SourceRecord;
+export interface Privacy extends FilterRules {
+  /** The entries that the schema neither declares nor rules out. */
+  unconfirmed: WrittenPath[];
 }
 
 /** The fields that identify a stream's records, and those that order them. */
@@ -24,7 +27,9 @@ export interface Roles {
   ordering: (string | undefined)[];
 }
 
-const wholeFields = (paths: FieldPath[]): string[] => paths.filter((path) => path.length === 1).map(([name]) => name);
+export function wholeFields(paths: FieldPath[]): string[] {
+  return paths.filter((path) => path.length === 1).map(([name]) => name);
+}
 
 /** Undefined if the settings protect nothing. */
 export function planPrivacy(
@@ -34,30 +39,51 @@ export function planPrivacy(
   info: StreamInfo,
   { key, ordering }: Roles,
 ): Privacy | undefined {
-  const names = info.fields.map(({ name }) => name);
-  const lookUp = (wanted: string): string | undefined => {
-    const matches = names.filter((name) => plainName(name) === plainName(wanted));
-    return names.includes(wanted) ? wanted : matches.length === 1 ? matches[0] : undefined;
-  };
-  const paths = (setting: keyof PrivacySettings): FieldPath[] =>
-    (settings[setting] ?? []).map((path) => {
-      const [top = "", ...below] = lookUp(path) === undefined ? path.split(".") : [path];
-      const field = lookUp(top);
-      if (field !== undefined) return [field, ...below];
-      throw connection.error(["streams", stream, setting], `${stream} has no column "${top}". ${suggest(top, names)}`);
+  const refuse = (path: string[], message: string): Error => connection.error(["streams", stream, ...path], message);
+  const resolve = (setting: keyof PrivacySettings): (WrittenPath & ResolvedPath)[] =>
+    (settings[setting] ?? []).map((written) => {
+      const resolved = resolvePath(written, info);
+      if (resolved.fault) throw refuse([setting], `${stream} has no column "${written}". ${resolved.fault}`);
+      return { setting, written, ...resolved };
     });
-  const [excluded, hashed] = [paths("exclude_columns"), paths("hash_columns")];
-  if (excluded.length + hashed.length === 0) return undefined;
+  const [toExclude, toHash] = [resolve("exclude_columns"), resolve("hash_columns")];
+  const entries = [...toExclude, ...toHash];
+  if (entries.length === 0) return undefined;
+  if (toHash.length > 0 && !connection.settings.hash_salt)
+    throw refuse(
+      ["hash_columns"],
+      `hash_salt is ${connection.settings.hash_salt === "" ? "empty" : "not set"}, and without a salt a hashed value can be found by guessing. Set the connection's hash_salt to a long random secret, or to ${NO_SALT} for plain SHA-256`,
+    );
+
+  // A field that is named itself gets what is asked for it, not what is asked for the object around it.
+  const named = wholeFields(entries.flatMap(({ paths }) => paths));
+  const pathsOf = (chosen: ResolvedPath[]): FieldPath[] => [
+    ...chosen.flatMap(({ paths }) => paths),
+    ...chosen.flatMap(({ inside }) => inside.filter((name) => !named.includes(name)).map((name): FieldPath => [name])),
+  ];
+  const [excluded, hashed] = [pathsOf(toExclude), pathsOf(toHash)];
   const needed =
     wholeFields(excluded).find((name) => [...key, ...ordering].includes(name)) ??
     wholeFields(hashed).find((name) => ordering.includes(name));
   if (needed !== undefined)
-    throw connection.error(
-      ["streams", stream],
+    throw refuse(
+      [],
       `${needed} identifies or orders the records of ${stream}, so it cannot be left out, and only a key can be hashed`,
     );
-  const salt = connection.settings.hash_salt || undefined;
-  return { excluded, hashed, salt, protect: privacyFilter(excluded, hashed, salt) };
+  // Hashing a key unasked would load a table's rows a second time.
+  const unasked = wholeFields(hashed).find((name) => key.includes(name) && !named.includes(name));
+  if (unasked !== undefined)
+    throw refuse(
+      ["hash_columns"],
+      `the key ${unasked} is a copy of a hashed value. Add it to hash_columns and, if ${stream} has been loaded, run \`connector refresh --remove\``,
+    );
+  return {
+    excluded,
+    hashed,
+    salt: saltOf(connection),
+    declared: info.fields.map(({ name }) => name),
+    unconfirmed: entries.filter(({ isUnconfirmed }) => isUnconfirmed),
+  };
 }
 
 /** The fields as they are loaded: without the excluded ones, and with the hashed ones as text. */

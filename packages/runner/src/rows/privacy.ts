@@ -1,39 +1,117 @@
 import { createHmac, hash } from "node:crypto";
-import type { SourceRecord } from "connector/core";
+import { SOURCE_CHANGES, type SourceChange, type SourceRecord, stringifyJson } from "connector/core";
+import { hasMembers, jsonIn } from "../privacy/json-text.js";
+import { joinedWords, lettersOf, splitKeys } from "../privacy/names.js";
 import { asText } from "./text-cells.js";
 
-/** A top-level field's exact name, then the lower-case keys below it. Arrays on the way are searched item by item. */
+/** A top-level field's name, then the keys below it. Arrays and JSON text on the way are searched too. */
 export type FieldPath = [field: string, ...keys: string[]];
 
+export interface FilterRules {
+  excluded: FieldPath[];
+  hashed: FieldPath[];
+  /** Undefined for plain SHA-256. */
+  salt: string | undefined;
+  /** The stream's fields. Each is changed only by a path that begins with exactly its name. */
+  declared: string[];
+}
+
 type Change = (value: unknown) => unknown;
+type WithChanges = SourceRecord & { [SOURCE_CHANGES]?: SourceChange[] };
+
+/** What to do at the end of a path, and with text on the way that names the next key but cannot be searched. */
+interface Action {
+  atEnd: Change;
+  unsearchable: Change;
+}
+
+// Objects that are keyed by ids never repeat a key.
+const MOST_REMEMBERED_KEYS = 10_000;
 
 /** Returns copies of records without their excluded values and with the hashed ones replaced. */
 export function privacyFilter(
-  excluded: FieldPath[],
-  hashed: FieldPath[],
-  salt?: string,
+  { excluded, hashed, salt, declared }: FilterRules,
+  onProtected: (value: unknown) => void,
 ): (record: SourceRecord) => SourceRecord {
   const digest: Change = (value) => {
     if (value === null || value === undefined) return value;
     return salt ? createHmac("sha256", salt).update(asText(value)).digest("hex") : hash("sha256", asText(value));
   };
-  const changes = [...excluded.map((path) => at(path, () => undefined)), ...hashed.map((path) => at(path, digest))];
-  return (record) => changes.reduce((changed, change) => change(changed) as SourceRecord, record);
+  let flags: SourceChange[] = [];
+  const changeFor = ([field, ...below]: FieldPath, replace: Change): Change => {
+    const action: Action = {
+      atEnd(value) {
+        onProtected(value);
+        return replace(value);
+      },
+      unsearchable() {
+        flags.push({ field, change: "nulled", reason: "text that is not JSON may hold a protected value" });
+        return null;
+      },
+    };
+    return inMembers((name) => {
+      if (name === field) return at(below, action);
+      return declared.includes(name) ? undefined : under(name, splitKeys([field, ...below]), action);
+    });
+  };
+  const changes = [
+    ...excluded.map((path) => changeFor(path, () => undefined)),
+    ...hashed.map((path) => changeFor(path, digest)),
+  ];
+  return (record) => {
+    const changed = changes.reduce<unknown>((value, change) => change(value), record) as WithChanges;
+    const given = changed?.[SOURCE_CHANGES];
+    if (!given && flags.length === 0) return changed;
+    // A source's account of a change may include the original.
+    const all = [...(given ?? []).map(({ field, change, reason }) => ({ field, change, reason })), ...flags];
+    flags = [];
+    return { ...changed, [SOURCE_CHANGES]: all };
+  };
 }
 
-function at([key, ...below]: string[], last: Change): Change {
-  if (key === undefined) return last;
-  const inner = at(below, last);
-  const wanted = key.toLowerCase();
+function at(keys: string[], action: Action): Change {
+  if (keys[0] === undefined) return action.atEnd;
+  const next = lettersOf(keys[0]);
+  const inObject = inMembers((name) => under(name, keys, action));
   const change: Change = (value) => {
-    if (Array.isArray(value)) return value.map(change);
-    if (typeof value !== "object" || value === null) return value;
-    let copy = value as Record<string, unknown>;
-    // Every spelling is changed, so that a source which alters the case of a key leaks nothing.
-    for (const name of Object.keys(value)) {
-      if (name.length === wanted.length && name.toLowerCase() === wanted) copy = { ...copy, [name]: inner(copy[name]) };
+    if (Array.isArray(value)) {
+      const items = value.map(change);
+      return items.every((item, index) => item === value[index]) ? value : items;
+    }
+    if (typeof value !== "string") return inObject(value);
+    const held = jsonIn(value);
+    if (held === undefined) return lettersOf(value).includes(next) ? action.unsearchable(value) : value;
+    const changed = change(held);
+    return changed === held ? value : stringifyJson(changed);
+  };
+  return change;
+}
+
+/** What to do with the member of this name. Every spelling counts, so that a source which alters one leaks nothing. */
+function under(name: string, keys: string[], action: Action): Change | undefined {
+  const own = splitKeys([name]);
+  const isOnPath = own
+    .slice(0, keys.length)
+    .every((key, index) => joinedWords(key) === joinedWords(keys[index] as string));
+  return isOnPath ? at(keys.slice(own.length), action) : undefined;
+}
+
+/** Changes a copy of an object, or returns the object itself if nothing in it changes. */
+function inMembers(changeOf: (name: string) => Change | undefined): Change {
+  const known = new Map<string, Change | null>();
+  return (value) => {
+    if (!hasMembers(value) || Array.isArray(value)) return value;
+    let copy = value;
+    for (const name in value) {
+      let change = known.get(name);
+      if (change === undefined) {
+        change = changeOf(name) ?? null;
+        if (known.size < MOST_REMEMBERED_KEYS) known.set(name, change);
+      }
+      if (!change) continue;
+      const changed = change(value[name]);
+      if (changed !== value[name]) copy = { ...copy, [name]: changed };
     }
     return copy;
   };
-  return change;
 }

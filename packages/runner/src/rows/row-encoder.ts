@@ -111,7 +111,7 @@ export class RowEncoder {
     if (typeof record !== "object" || record === null || Array.isArray(record)) {
       throw new ConnectorError(
         "fatal",
-        `Record ${this.#sequence + 1} is not an object but ${asText(record).slice(0, 40)}`,
+        `Record ${this.#sequence + 1} is not an object but ${record === null ? "null" : Array.isArray(record) ? "an array" : `of type ${typeof record}`}`,
       );
     }
     const cells = this.#blank.slice();

@@ -8,10 +8,10 @@ export class PartitionCursors {
   readonly #states = new Map<string, string>();
   #lastSet = "";
 
-  constructor(stored: StoredCursors = []) {
+  constructor(stored: StoredCursors = [], rename: (partition: string) => string = (partition) => partition) {
     for (const [state, partitions] of stored) {
       const text = stringifyJson(state);
-      for (const partition of partitions) this.#states.set(partition, text);
+      for (const partition of partitions) this.#states.set(rename(partition), text);
     }
   }
 

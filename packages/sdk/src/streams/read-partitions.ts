@@ -1,6 +1,7 @@
 import type { Page } from "../define-stream.js";
 import type { Json } from "../json.js";
 import type { StreamRequest } from "../source.js";
+import { fingerprint } from "./fingerprint.js";
 import { interleave } from "./interleave.js";
 import { PartitionCursors, type StoredCursors } from "./partition-cursors.js";
 
@@ -27,6 +28,8 @@ type State = {
   /** The time that the interrupted read took as the present. */
   now?: number;
   position?: string;
+  /** Partitions are listed by their ids' fingerprints, since an id may be a protected value. */
+  hidesIds?: true;
 };
 
 type Step = Page & { id: string; isLast?: true };
@@ -43,13 +46,16 @@ export async function* readPartitions<Partition>(
 ): AsyncGenerator<Page> {
   const { keeps } = rules;
   const saved = (request.state ?? {}) as State;
-  const cursors = new PartitionCursors(saved.cursors);
-  const bound = request.reread?.coveredBy;
-  const bounds = bound === undefined ? undefined : new PartitionCursors((bound as State | null)?.cursors);
+  const bound = request.reread?.coveredBy as State | null | undefined;
+  const hidesIds = request.privacy ? true : (saved.hidesIds ?? bound?.hidesIds);
+  const storedId = (id: string): string => (hidesIds ? fingerprint(id) : id);
+  const idsOf = (state: State | null): typeof storedId => (state?.hidesIds ? (id) => id : storedId);
+  const cursors = new PartitionCursors(saved.cursors, idsOf(saved));
+  const bounds = bound === undefined ? undefined : new PartitionCursors(bound?.cursors, idsOf(bound));
   // A later job must visit every partition again, as each may have new records.
   const resumed = keeps === "cursors" && saved.now !== request.now ? {} : saved;
   let list = resumed.list ?? null;
-  let finished: Set<string> | undefined = new Set(resumed.finished);
+  let finished: Set<string> | undefined = new Set(resumed.finished?.map(idsOf(saved)));
   let { position } = saved;
   let furthestBehind: string | undefined;
   let pagesSinceState = 0;
@@ -58,19 +64,34 @@ export async function* readPartitions<Partition>(
     if (!finished || ++pagesSinceState * ENTRIES_PER_PAGE < cursors.size + finished.size) return page;
     pagesSinceState = 0;
     const now = keeps === "cursors" ? request.now : undefined;
-    return { ...page, position, state: { cursors: cursors.toState(), list, finished: [...finished], now, position } };
+    return {
+      ...page,
+      position,
+      state: { cursors: cursors.toState(), list, finished: [...finished], now, position, hidesIds },
+    };
   };
   async function* lane(id: string, partition: Partition): AsyncGenerator<Step> {
     const reread = request.reread && { ...request.reread, coveredBy: bounds?.get(id) };
     let reached: string | undefined;
-    for await (const page of rules.read(partition, { ...request, state: cursors.get(id), reread })) {
-      reached = page.position ?? reached;
-      yield { ...page, id };
+    // A request's address may be made of any of the partition's values, and errors and retries quote it.
+    request.privacy?.mask(partition);
+    try {
+      for await (const page of rules.read(partition, { ...request, state: cursors.get(id), reread })) {
+        reached = page.position ?? reached;
+        yield { ...page, id };
+        request.privacy?.mask(partition);
+      }
+    } catch (error) {
+      request.privacy?.mask(partition);
+      throw error;
     }
     yield { records: [], id, isLast: true, position: reached };
   }
   function* lanes(partitions: Map<string, Partition>): Generator<AsyncIterable<Step>> {
-    for (const [id, partition] of partitions) if (!finished?.has(id)) yield lane(id, partition);
+    for (const [given, partition] of partitions) {
+      const id = storedId(given);
+      if (!finished?.has(id)) yield lane(id, partition);
+    }
   }
   const isCovered = (step: Step): boolean => step.isLast || step.state !== undefined;
 
@@ -92,7 +113,7 @@ export async function* readPartitions<Partition>(
     yield withState({ records: [] });
   }
   position = furthestBehind ?? position;
-  if (keeps === "cursors") yield { records: [], position, state: { cursors: cursors.toState(), position } };
+  if (keeps === "cursors") yield { records: [], position, state: { cursors: cursors.toState(), position, hidesIds } };
   if (keeps === "list") yield { records: [], position, state: { list, position } };
 }
 

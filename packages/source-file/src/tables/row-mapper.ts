@@ -1,4 +1,10 @@
-import { literalPattern, type PlainMatcher, type PlainRows, type SourceRecord } from "connector/sdk";
+import {
+  literalPattern,
+  type PlainMatcher,
+  type PlainRows,
+  type SourceRecord,
+  type StreamPrivacy,
+} from "connector/sdk";
 import type { FileSettings } from "../config.js";
 import { BadFile } from "../part.js";
 import { RecordReader } from "../values/record-reader.js";
@@ -19,10 +25,11 @@ export class RowMapper {
     private readonly header: Row,
     private rowNumber: number,
     settings: FileSettings,
+    privacy: StreamPrivacy | undefined,
   ) {
     this.#fields = fieldsOf(header);
     this.#nulls = Object.fromEntries(this.#fields.map((field) => [field, null]));
-    this.#reader = new RecordReader(this.#fields, settings, "row");
+    this.#reader = new RecordReader(this.#fields, settings, "row", privacy);
     this.#fewestCells = settings.allow_short_rows ? 0 : header.findLastIndex((cell) => !isBlank(cell)) + 1;
   }
 

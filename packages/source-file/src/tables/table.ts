@@ -35,7 +35,8 @@ export function tablePart(
         throw new BadFile("it has only one column, as an error message would. If that is right, declare it in columns");
       return fields;
     },
-    async *records(signal, plainRows) {
+    isOpen: false,
+    async *records(signal, plainRows, privacy) {
       const footer = new Footer(settings.footer_rows);
       let mapper: RowMapper | undefined;
       for await (let batch of batches(signal, (delimiter) => plainRows && mapper?.matcher(plainRows, delimiter))) {
@@ -46,7 +47,7 @@ export function tablePart(
           if (settings.header_row === undefined && !batch.slice(0, index).every(isBlankRow))
             log(`${label}: row ${index + 1} is taken as the header, and what is above it is left out`);
           const firstData = index + 1 + countUnitRows(first[index + 1], settings);
-          mapper = new RowMapper(first[index] as Row, firstData, settings);
+          mapper = new RowMapper(first[index] as Row, firstData, settings, privacy);
           batch = batch.slice(firstData);
         }
         yield mapper.records(footer.release(batch));

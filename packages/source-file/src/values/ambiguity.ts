@@ -1,5 +1,17 @@
 /** A value with two readings. Its message gives both, and the setting that chooses. */
-export class Ambiguous extends Error {}
+export class Ambiguous extends Error {
+  constructor(
+    message: string,
+    /** The message for a value that may be protected, which its readings would give away. */
+    readonly withoutValues: string = message,
+  ) {
+    super(message);
+  }
+
+  static between(one: unknown, other: unknown, advice: string): Ambiguous {
+    return new Ambiguous(`could be ${one} or ${other}. ${advice}`, `can be read in two ways. ${advice}`);
+  }
+}
 
 /** Which of two conventions a column follows, as far as its values with only one reading have shown. */
 export class Convention<Choice> {

@@ -31,7 +31,7 @@ export function dayReader(declared: string | undefined): (text: string) => strin
       return dayFirst ?? monthFirst;
     }
     if (convention.settled) return { dayFirst, monthFirst }[convention.settled];
-    throw new Ambiguous(`could be ${dayFirst} or ${monthFirst}. ${advice}`);
+    throw Ambiguous.between(dayFirst, monthFirst, advice);
   }
 
   return remember((text) => {

@@ -37,7 +37,7 @@ export function numberReader(declared: Mark | undefined): { read(text: string): 
     if (only) convention.saw(only);
     const mark = only ?? declared ?? convention.settled;
     if (mark) return readings[mark];
-    throw new Ambiguous(`could be ${readings["."]} or ${readings[","]}. Set decimal_mark to "." or ","`);
+    throw Ambiguous.between(readings["."], readings[","], 'Set decimal_mark to "." or ","');
   }
 
   function read(text: string): string | undefined {

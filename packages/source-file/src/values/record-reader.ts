@@ -1,5 +1,5 @@
-import { type ColumnType, type Field, parseJson, type SourceRecord } from "connector/sdk";
-import { requireField } from "../column-names.js";
+import { type ColumnType, type Field, parseJson, type SourceRecord, type StreamPrivacy } from "connector/sdk";
+import { findField, requireField } from "../column-names.js";
 import type { FileSettings } from "../config.js";
 import { BadFile } from "../part.js";
 import { Ambiguous } from "./ambiguity.js";
@@ -58,11 +58,14 @@ export class RecordReader {
     fields: string[],
     settings: FileSettings,
     private readonly unit: "row" | "line",
+    private readonly privacy: StreamPrivacy | undefined,
   ) {
+    const excluded = privacy?.excluded.map((name) => findField(name, fields));
     this.#trims = settings.trim;
     for (const [name, type] of Object.entries(settings.columns)) {
       const field = requireField(name, fields);
       this.#types.set(field, type);
+      if (excluded?.includes(field)) continue;
       // A string on a line of JSON is already the JSON value that it should be.
       if (type === "string" || (type === "json" && unit === "line")) continue;
       this.#columns.push({ field, ...readerFor(type, settings) });
@@ -91,7 +94,8 @@ export class RecordReader {
         record[field] = text === "" ? null : (read(text) ?? value);
       } catch (error) {
         if (!(error instanceof Ambiguous)) throw error;
-        throw new BadFile(`${this.unit} ${position}, column "${field}": "${text}" ${error.message}`);
+        const fault = this.privacy ? `its value ${error.withoutValues}` : `"${text}" ${error.message}`;
+        throw new BadFile(`${this.unit} ${position}, column "${field}": ${fault}`);
       }
     }
     return record;

@@ -1,0 +1,66 @@
+import type { StreamInfo, ValueSchema } from "connector/core";
+import { suggest } from "../config/suggest.js";
+import type { FieldPath } from "../rows/privacy.js";
+import { isSameKey, isTypoOf, SPELLING_ADVICE, splitKeys, startsWithKeys } from "./names.js";
+import { bestOf, type Finding, isClosed, lookUpPath } from "./schema-lookup.js";
+
+/** One entry of `exclude_columns` or `hash_columns`. */
+export interface ResolvedPath {
+  /** Every place that it may mean. */
+  paths: FieldPath[];
+  /** The fields that lie inside those places by their names, as Airbyte's copy `a.b` of a nested key lies in `a`. */
+  inside: string[];
+  /** Only the records can show whether it is spelt right. */
+  isUnconfirmed: boolean;
+  /** Why it must be wrong. */
+  fault?: string;
+}
+
+export function resolvePath(written: string, info: StreamInfo): ResolvedPath {
+  const names = info.fields.map(({ name }) => name);
+  const isVouchedFor = written.endsWith("?") && fieldsCalled(written, names).length === 0;
+  const text = isVouchedFor ? written.slice(0, -1) : written;
+  const keys = text.split(".");
+  // The column a_b may be the field a.b, and so a copy of the b in a.
+  const spellings = [...new Set([text, ...fieldsCalled(text, names)])].map((spelling) => spelling.split("."));
+  const found = new Map(
+    spellings.flatMap((spelling) => pathsOf(spelling, names)).map((path) => [JSON.stringify(path), path]),
+  );
+  const inside = names.filter((name) => {
+    const own = splitKeys([name]);
+    return own.length > keys.length && !own.includes("") && startsWithKeys(own, keys);
+  });
+  const paths = found.size > 0 ? [...found.values()] : [keys as FieldPath];
+  if (isVouchedFor || (found.size === 0 && inside.length > 0)) return { paths, inside, isUnconfirmed: false };
+
+  const schema = info.jsonSchema?.();
+  const { verdict, missing }: Finding =
+    found.size > 0
+      ? bestOf(paths.map(([field, ...below]) => lookUpPath(schemaOfField(field, info, schema), below)))
+      : { verdict: isClosed(schema) ? "impossible" : "possible", missing: { key: keys[0] as string, beside: names } };
+  const meant = missing?.beside.filter((name) => verdict === "impossible" || isTypoOf(missing.key, name)) ?? [];
+  const fault =
+    missing && meant.length > 0
+      ? `${suggest(missing.key, meant).replace(/[^?.]$/, "$&.")} ${SPELLING_ADVICE}`
+      : verdict === "impossible"
+        ? "The schema allows no such key there"
+        : undefined;
+  return { paths, inside, isUnconfirmed: verdict !== "declared", fault };
+}
+
+function fieldsCalled(wanted: string, names: string[]): string[] {
+  const exact = names.filter((name) => name.toLowerCase() === wanted.toLowerCase());
+  return exact.length > 0 ? exact : names.filter((name) => isSameKey(name, wanted));
+}
+
+/** A field's name may have dots in it, so every way of splitting the keys is tried. */
+function pathsOf(keys: string[], names: string[]): FieldPath[] {
+  return keys.flatMap((_, last) =>
+    fieldsCalled(keys.slice(0, last + 1).join("."), names).map((field): FieldPath => [field, ...keys.slice(last + 1)]),
+  );
+}
+
+function schemaOfField(field: string, { fields }: StreamInfo, schema: ValueSchema | undefined): ValueSchema | boolean {
+  const { type } = fields.find(({ name }) => name === field) ?? {};
+  return (type === "json" || type === "string") && (schema?.properties?.[field] ?? true);
+}
