@@ -4,14 +4,14 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test, vi } from "vitest";
 import { record, scriptedProject, state } from "../protocol/support.js";
-import { onEachDestination } from "../support/destinations.js";
+import { duckdb, onEachDestination } from "../support/destinations.js";
 import { createJsonProject, times } from "../support/json-project.js";
 import { createProject, type Project } from "../support/project.js";
 import { startSprout } from "../support/sprout.js";
 
 const SALT = "a long random secret";
-const [ALICE, BOB] = ["alice@example.com", "bob@example.com"];
-const ANYONE = /alice|bob/i;
+const [ALICE, BOB] = ["alice@example.com", "roberta@example.com"];
+const ANYONE = /alice|roberta/;
 const hashed = (text: string) => createHmac("sha256", SALT).update(text).digest("hex");
 
 /** The files under a folder of the project whose bytes hold the pattern. */
@@ -97,7 +97,7 @@ describe("a mistaken path", () => {
   test.each([
     ["from.screenname", { from: { screen_name: ALICE } }, /there is "from.screen_name"/],
     ["screen_name", { from: { screen_name: ALICE } }, /there is "from.screen_name"/],
-    ["from[0].url", { from: [{ url: ALICE }] }, /there is "from.url"/],
+    ["from.0.links[].url", { from: [{ links: [{ url: ALICE }] }] }, /there is "from.links.url"/],
     ["phone", { phone_number: ALICE }, /there is "phone_number"/],
     ["note.emial", { note: JSON.stringify({ email: ALICE }) }, /there is "note.email"/],
     ["note.email", { note: ALICE }, /"note" holds a plain value/],
@@ -205,7 +205,7 @@ onEachDestination("state", (destination) => {
     const stored = await storedState(project);
     expect(stored).not.toMatch(ANYONE);
     // With a salt, not even a fingerprint that a guess could be tried against.
-    expect(stored.includes(hash("sha256", JSON.stringify(ALICE), "base64url").slice(0, 16))).toBe(!hash_salt);
+    expect(stored.includes(hash("sha256", JSON.stringify(`"${ALICE}"`), "base64url").slice(0, 16))).toBe(!hash_salt);
     const { stderr } = await project.run("sync", "--stream", "orders");
     expect(stderr.match(/since \d+/g)).toEqual(["since 7", "since 8"]);
     await project.ok("clear", "--yes");
@@ -246,10 +246,19 @@ describe("state", () => {
     expect(await project.ok("state", "export")).toEqual([reached.state]);
     expect(filesHolding(project, ANYONE)).toEqual([]);
 
-    project.configure({ hash_salt: "another" });
+    project.configure({ hash_salt: `${SALT}er` });
     await expectExit(2, project.run("sync"), /another hash_salt/);
     await project.ok("refresh", "--remove");
     await project.ok("sync");
+  });
+
+  test("of another program that holds a protected value is not stored without a salt", async () => {
+    const project = airbyteProject({ exclude_columns: ["email"] }, {}, { hash_salt: undefined });
+    project.play([record("users", { email: ALICE, seen: 1 }), state("users", { seen: 1 })]);
+    await project.ok("sync");
+    project.play([record("users", { email: ALICE, seen: 2 }), state("users", { parents: { [ALICE]: 2 } })]);
+    await expectExit(2, project.run("sync"), /keeps a protected value.*hash_salt/);
+    expect(filesHolding(project, ANYONE)).toEqual([]);
   });
 
   test("holds none of Sprout's profile ids once they are hashed, and a refresh reads from it", async () => {
@@ -307,7 +316,7 @@ describe("messages", () => {
     project.play([
       record("users", { email: ALICE }),
       { login: BOB },
-      `ob@example.com", "login": "${BOB}"}}`,
+      `erta@example.com", "login": "${BOB}"}}`,
       { type: "LOG", log: { level: "WARN", message: `skipped {'email': '${BOB}'} under ${SALT}` } },
       { type: "TRACE", trace: { type: "ERROR", error: { message: `cannot go on after ${ALICE}` } } },
     ]);
@@ -316,14 +325,12 @@ describe("messages", () => {
   });
 });
 
-onEachDestination("clear", (destination) => {
-  if (destination.name !== "duckdb") return;
-
+describe("clear, on DuckDB", () => {
   async function loadedProject(...statements: string[]) {
     const records = times(3000, (id) => ({ id, note: `${ALICE} ${hash("sha256", `${id}`)}` }));
     const project = itemsProject({}, records);
     await project.ok("sync");
-    await destination.execute(project, ...statements);
+    await duckdb.execute(project, ...statements);
     expect(filesHolding(project, ANYONE)).toEqual(["warehouse.duckdb"]);
     return { ...project, file: join(project.directory, "state", "warehouse.duckdb") };
   }
@@ -342,7 +349,7 @@ onEachDestination("clear", (destination) => {
     await project.ok("clear", "--yes");
     expect(filesHolding(project, ANYONE)).toEqual([]);
     expect(statSync(project.file).mode & 0o777).toBe(0o640);
-    await destination.execute(project, "INSERT INTO mine.parents (m) VALUES ('bad')");
+    await duckdb.execute(project, "INSERT INTO mine.parents (m) VALUES ('bad')");
     expect(
       await project.rows(`select n, plus(1, 2), (select list(twice order by id) from mine.parents),
         (select count(*) from mine.children), (select index_name from duckdb_indexes()),
@@ -354,12 +361,28 @@ onEachDestination("clear", (destination) => {
   test.each(["v1.0.0", "v1.4.0", "latest"])("keeps the storage version %s", async (version) => {
     const project = itemsProject({}, [{ id: 1 }], { destination: { type: "duckdb", config: { path: "it's.duckdb" } } });
     const path = join(project.directory, "it''s.duckdb");
-    await destination.execute(createProject({}), `ATTACH '${path}' AS made (STORAGE_VERSION '${version}')`);
+    await duckdb.execute(createProject({}), `ATTACH '${path}' AS made (STORAGE_VERSION '${version}')`);
     const versionNow = () => project.value("select tags['storage_version'] from duckdb_databases() where not internal");
     await project.ok("sync");
     const before = await versionNow();
     await project.ok("clear", "--yes");
     expect(await versionNow()).toBe(before);
+  });
+
+  test("keeps a trigger, and does not fire it", async () => {
+    const project = itemsProject({}, [{ id: 1 }], { destination: { type: "duckdb", config: { path: "new.duckdb" } } });
+    const path = join(project.directory, "new.duckdb");
+    await duckdb.execute(createProject({}), `ATTACH '${path}' AS made (STORAGE_VERSION 'latest')`);
+    await duckdb.execute(
+      project,
+      "CREATE TABLE mine (n INT); CREATE TABLE audit (n INT)",
+      "CREATE TRIGGER audited AFTER INSERT ON mine FOR EACH STATEMENT INSERT INTO audit VALUES (1)",
+      "INSERT INTO mine VALUES (1)",
+    );
+    await project.ok("sync");
+    await project.ok("clear", "--yes");
+    await duckdb.execute(project, "INSERT INTO mine VALUES (2)");
+    expect(await project.value("select count(*) from audit")).toBe(2);
   });
 
   const LARGE = "CREATE TABLE mine AS SELECT range AS id, md5(range::text) AS text FROM range(1500000)";

@@ -37,7 +37,7 @@ function configOf({ config }: ProjectFolder) {
   return parse(readFileSync(config, "utf8")).connections.main.destination?.config ?? {};
 }
 
-const duckdb: TestDestination = {
+export const duckdb: TestDestination = {
   name: "duckdb",
   fresh: () => ({ type: "duckdb" }),
   async execute(project, ...statements) {

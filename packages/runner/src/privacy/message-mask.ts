@@ -10,8 +10,8 @@ const QUOTED = String.raw`"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?`;
 
 /** Masks protected values in words that others wrote: an API's error, a URL, another program's log. */
 export class MessageMask {
-  readonly #recent: string[] = [];
-  #added = 0;
+  #recent = new Set<string>();
+  #earlier = new Set<string>();
   readonly #keys = new Set<string>();
 
   /** Masks the value, or those inside it, until newer ones have taken their place. */
@@ -20,8 +20,13 @@ export class MessageMask {
       if (depth < DEEPEST) for (const key in value) this.addValue(value[key], depth + 1);
     } else if (value !== null && value !== undefined && typeof value !== "boolean") {
       const text = String(value);
-      if (text.length >= SHORTEST && text.length <= LONGEST) this.#recent[this.#added++ % MOST_VALUES] = text;
+      if (text.length < SHORTEST || text.length > LONGEST) return;
+      if (this.#recent.add(text).size >= MOST_VALUES) [this.#earlier, this.#recent] = [this.#recent, new Set()];
     }
+  }
+
+  hasValue(text: string): boolean {
+    return this.#recent.has(text) || this.#earlier.has(text);
   }
 
   /** Masks what follows the key in `"key": "value"` and `key=value`, as a program may quote a record it never sends. */
@@ -32,7 +37,7 @@ export class MessageMask {
   apply(message: string): string {
     let masked = message;
     const isEscaped = /[%+\\]/.test(message);
-    const values = [...new Set(this.#recent)];
+    const values = [...this.#earlier, ...this.#recent];
     const quoted = (isEscaped ? values.flatMap(spellingsOf) : values).filter((value) => message.includes(value));
     // Longest first, or a value that contains another would be half shown.
     for (const value of quoted.sort((a, b) => b.length - a.length)) masked = masked.replaceAll(value, "***");
