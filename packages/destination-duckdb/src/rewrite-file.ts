@@ -42,7 +42,7 @@ export async function rewriteFile(connection: DuckDBConnection, path: string): P
       // A program that has opened the old file but not yet locked it must fail, and not write where nobody will look.
       if ((await old.stat()).nlink === 0) await old.write(Buffer.alloc(HEADER_BYTES), 0, HEADER_BYTES, 0);
       // While the new file is still locked, as closing the old one removes the log of their common name.
-      await connection.run(`USE ${COPY}; DETACH ${quoteIdentifier(original)}`);
+      await connection.run(`DETACH ${quoteIdentifier(original)}`);
     } finally {
       await old.close();
     }
@@ -51,7 +51,7 @@ export async function rewriteFile(connection: DuckDBConnection, path: string): P
   }
 }
 
-/** Returns the original's name. */
+/** Leaves the connection in the copy, and returns the original's name. */
 async function copyDatabase(connection: DuckDBConnection, copy: string): Promise<string> {
   const [[name, version, blockSize]] = (await rowsOf(
     connection,
@@ -66,6 +66,13 @@ async function copyDatabase(connection: DuckDBConnection, copy: string): Promise
     `ATTACH ${literal(copy)} AS ${COPY} (STORAGE_VERSION ${literal(oldest)}, BLOCK_SIZE ${blockSize})`,
   );
   await connection.run(`COPY FROM DATABASE ${quoteIdentifier(name)} TO ${COPY}`);
+  await connection.run(`USE ${COPY}`);
+  // COPY leaves triggers out.
+  for (const [sql] of await rowsOf(
+    connection,
+    `SELECT sql FROM duckdb_triggers() WHERE database_name = ${literal(name)}`,
+  ))
+    await connection.run(sql as string);
   await connection.run(`CHECKPOINT ${COPY}`);
   if ((await contentsOf(connection, name)) !== (await contentsOf(connection, COPY)))
     throw new Error("DuckDB's copy of it differs from the original");
