@@ -285,6 +285,9 @@ export interface Destination {
   /** Gives a table another name, with its rows and grants. `layout` tells what was made to serve the old name. */
   renameTable(from: string, to: string, layout: Layout): Promise<void>;
 
+  /** Removes from the destination's own files whatever was deleted. A server's files are its own affair. */
+  scrub(): Promise<void>;
+
   countRows(table: string): Promise<number>;
 
   measure(table: TableTarget, step: RemovingStep): Promise<Measure>;

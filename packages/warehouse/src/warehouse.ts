@@ -161,6 +161,10 @@ export class Warehouse implements Destination {
     return this.driver.withSession("write", (session) => this.#define(session, statements));
   }
 
+  async scrub(): Promise<void> {
+    await this.driver.scrub?.();
+  }
+
   async countRows(table: string): Promise<number> {
     const { rows } = await this.driver.withSession("read", (session) =>
       session.run({ sql: `SELECT COUNT(*) FROM ${this.dialect.table(table)}` }),

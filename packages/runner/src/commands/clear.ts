@@ -41,24 +41,12 @@ export function clear(options: ClearOptions): Promise<ClearResult> {
       const archive = connection.settings.archive?.url;
       if (tables.length > 0 || archive) await options.confirm({ tables, archive });
     }
-    const { jobId, changed } = await changeTables(connection, "clear", (table, job) => {
-      const generation = table.state.table.generation + 1;
-      const completed = [{ generation, madeBy: "clear" as const, job, finishedAt: Date.now() }];
-      const cleared = released(table.state);
-      return {
-        next: { ...cleared, table: { ...cleared.table, generation, completed } },
-        steps: table.tables.has(table.name) ? [{ kind: "erase" }] : [],
-      };
-    });
-    // After the tables, so that no job goes on adding files.
     let archiveFiles = 0;
-    for (const stream of connection.settings.archive ? await connection.selectedStreams() : []) {
-      const former = changed.find((each) => each.stream === stream)?.table.state.table.formerNames ?? [];
-      for (const names of [{ connection: connection.name, stream }, ...former]) {
-        const archive = openArchive(connection, names.connection);
-        archiveFiles += (await retrying(connection, async () => archive?.erase(names.stream))) ?? 0;
-      }
-    }
+    // After the tables, so that no job goes on adding files.
+    const { jobId, changed } = await changeTables(connection, "clear", clearing, async (cleared) => {
+      archiveFiles = await eraseArchive(connection, cleared);
+      await (await connection.destination()).scrub();
+    });
     return {
       jobId,
       streams: changed.map(({ stream, table, removed }) => ({
@@ -70,6 +58,29 @@ export function clear(options: ClearOptions): Promise<ClearResult> {
       archiveFiles,
     };
   });
+}
+
+function clearing(table: Table, job: string): Change {
+  const generation = table.state.table.generation + 1;
+  const completed = [{ generation, madeBy: "clear" as const, job, finishedAt: Date.now() }];
+  const cleared = released(table.state);
+  return {
+    next: { ...cleared, table: { ...cleared.table, generation, completed } },
+    steps: table.tables.has(table.name) ? [{ kind: "erase" }] : [],
+  };
+}
+
+/** Returns how many files there were. */
+async function eraseArchive(connection: Connection, cleared: OwnedTable[]): Promise<number> {
+  let files = 0;
+  for (const stream of connection.settings.archive ? await connection.selectedStreams() : []) {
+    const former = cleared.find((each) => each.stream === stream)?.table.state.table.formerNames ?? [];
+    for (const names of [{ connection: connection.name, stream }, ...former]) {
+      const archive = openArchive(connection, names.connection);
+      files += (await retrying(connection, async () => archive?.erase(names.stream))) ?? 0;
+    }
+  }
+  return files;
 }
 
 /** Drops unfinished refreshes and backfills. Rows that a Retain has already loaded stay. */
@@ -94,6 +105,7 @@ export function abandon(options: ConnectionOptions): Promise<AbandonResult> {
 }
 
 type OwnedTable = { stream: string; table: Table };
+type Change = { next: Update["next"]; steps: RemovingStep[] };
 
 async function ownedTables(connection: Connection): Promise<OwnedTable[]> {
   const owned: OwnedTable[] = [];
@@ -116,7 +128,8 @@ async function ownedTables(connection: Connection): Promise<OwnedTable[]> {
 async function changeTables(
   connection: Connection,
   command: string,
-  change: (table: Table, jobId: string) => { next: Update["next"]; steps: RemovingStep[] } | undefined,
+  change: (table: Table, jobId: string) => Change | undefined,
+  afterwards?: (changed: OwnedTable[]) => Promise<void>,
 ): Promise<{ jobId: string; changed: (OwnedTable & { removed: number })[] }> {
   const destination = await connection.destination();
   const history = new JobHistory(connection.ledger, connection.name);
@@ -137,6 +150,7 @@ async function changeTables(
       if (steps.length > 0) history.recordRemoval(jobId, stream, removed, table.state.table.generation);
       await table.dropLeftovers(destination);
     }
+    await afterwards?.(changed);
     history.endJob(jobId, "succeeded");
     return { jobId, changed };
   } catch (error) {

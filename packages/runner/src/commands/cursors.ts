@@ -3,6 +3,9 @@ import { Connection, type ConnectionOptions } from "../connection.js";
 import type { JobResult } from "../jobs/results.js";
 import { runJob } from "../jobs/run-job.js";
 import { saveTables } from "../jobs/save-tables.js";
+import { saltOf } from "../privacy/salt.js";
+import { seal, unseal } from "../privacy/sealed-state.js";
+import { isGuarded } from "../privacy/stream-privacy.js";
 import { storedStreams } from "../tables/stored-streams.js";
 
 /** The streams' committed cursors, as `encode` writes them. */
@@ -11,7 +14,7 @@ export function exportCursors<Document>(
 ): Promise<Document> {
   return Connection.use(options, async (connection) => {
     const stored = (await storedStreams(connection)).map(
-      ({ stream, table }) => [stream, table?.state.live.cursor ?? null] as const,
+      ({ stream, table }) => [stream, unseal(connection, stream, table?.state.live.cursor ?? null)] as const,
     );
     return options.encode(await connection.source(), new Map(stored.filter(([, cursor]) => cursor !== null)));
   });
@@ -50,7 +53,8 @@ export function importCursors(
               "or just sync. If you keep that history elsewhere, add --without-history",
           );
         }
-        table.state = { ...table.state, live: { ...live, cursor: cursors.get(plan.stream) ?? null } };
+        const salt = isGuarded(job.connection, job.source, plan) ? saltOf(job.connection) : undefined;
+        table.state = { ...table.state, live: { ...live, cursor: seal(cursors.get(plan.stream) ?? null, salt) } };
       }
       await saveTables(job, given);
       for (const task of given) task.end("succeeded");

@@ -74,6 +74,7 @@ async function finishIntents(job: Job, complete: Task[]): Promise<void> {
     await task.table
       .dropLeftovers(job.destination)
       .catch((error: unknown) => job.connection.log(`a temp table is left: ${describeError(error)}`, task.plan.stream));
-    task.end("succeeded");
   }
+  if (updates.some(({ takesPrivateValues }) => takesPrivateValues)) await job.destination.scrub();
+  for (const task of tasks) task.end("succeeded");
 }

@@ -1,4 +1,4 @@
-import { extractionTime, movedLive } from "../tables/clock.js";
+import { extractionTime } from "../tables/clock.js";
 import { commitUpdates } from "../tables/table.js";
 import type { Job } from "./job.js";
 import type { Route } from "./routes.js";
@@ -9,7 +9,7 @@ export async function finishRead(job: Job, { task, removal }: Route): Promise<vo
   if (removal) {
     const { table } = task;
     const { removed } = await guardRemoval(job, task, removal);
-    const live = movedLive(table.state.live, { synced: { at: Date.now(), job: job.id } });
+    const live = task.movedLive({ synced: { at: Date.now(), job: job.id } });
     if (removed > 0) live.contents = { at: extractionTime(table.state), hasRows: true };
     const steps = removed > 0 ? [removal] : [];
     const mayEmpty = removed > 0 && removal.kind !== "close-unseen" ? table.name : undefined;

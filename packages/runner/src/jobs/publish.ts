@@ -1,6 +1,6 @@
 import type { RemovingStep } from "connector/core";
-import { extractionTime, movedLive } from "../tables/clock.js";
-import { columnsToBlank, compareTerms, keepsKey, termsOf } from "../tables/contract.js";
+import { extractionTime } from "../tables/clock.js";
+import { columnsToBlank, compareTerms, keepsKey, stalePaths, termsOf } from "../tables/contract.js";
 import { madeAs } from "../tables/opening.js";
 import { type CompletedGeneration, type Intent, liveContents } from "../tables/state.js";
 import type { Update } from "../tables/table.js";
@@ -12,6 +12,8 @@ import type { Task } from "./task.js";
 export interface Publication extends Update {
   task: Task;
   removed: number;
+  /** Whether values go that are now protected, and so must not stay in the destination's files either. */
+  takesPrivateValues: boolean;
 }
 
 /** The commit that finishes a complete intent. It is the only one that removes old generations. */
@@ -24,6 +26,7 @@ export async function publication(job: Job, task: Task): Promise<Publication> {
   const removal = removalOf(task, intent, completed);
   const measure = removal && table.hasRows ? await guardRemoval(job, task, removal) : undefined;
 
+  const wanted = termsOf(plan, table.layout);
   const isSwap = removal?.kind === "swap";
   const hasNewRows = measure ? measure.after > 0 : (intent.contents?.hasRows ?? false);
   const keepsRows = isSwap ? removal.sameKey && plan.write === "historical" : true;
@@ -38,13 +41,15 @@ export async function publication(job: Job, task: Task): Promise<Publication> {
   };
   const keepsCursor = mode === "backfill" || closesOnLiveLane(task);
   // The cursor before a swap may be of another kind, so it is nothing to go back to.
-  const earlier = isSwap && compareTerms(before, termsOf(plan, table.layout)).losesPosition ? { cursor: null } : live;
+  const earlier = isSwap && compareTerms(before, wanted).losesPosition ? { cursor: null } : live;
   return {
     task,
     table,
     lanes: "both",
     steps: removal ? [removal] : [],
     removed: measure?.removed ?? 0,
+    // A Remove does so whatever the contract says, so that running it again makes up for one that was killed.
+    takesPrivateValues: isSwap && table.hasRows && plan.privacy !== undefined && (mode === "remove" || stalePaths(before, wanted).length > 0),
     mayEmpty: hasRows && !hasNewRows && measure?.removed && plan.write !== "historical" ? table.name : undefined,
     next: {
       table: {
@@ -54,7 +59,7 @@ export async function publication(job: Job, task: Task): Promise<Publication> {
         completed,
         finished: { id: intent.id, job: intent.job },
       },
-      live: movedLive(earlier, { ...(!keepsCursor && handedOver), contents }),
+      live: task.movedLive({ ...(!keepsCursor && handedOver), contents }, earlier),
       intent: null,
     },
   };

@@ -1,5 +1,5 @@
 import type { Checkpoint, RemovingStep, StreamRequest } from "connector/core";
-import { extractionTime, movedLive } from "../tables/clock.js";
+import { extractionTime } from "../tables/clock.js";
 import type { Intent, Lane, State } from "../tables/state.js";
 import type { Job } from "./job.js";
 import type { Task } from "./task.js";
@@ -95,7 +95,7 @@ function liveRoute(job: Job, task: Task, timing: Timing): Route {
     removal,
     advance(checkpoint, complete) {
       const before = table.state.live;
-      const live = movedLive(before, {
+      const live = task.movedLive({
         pullStartedAt,
         ...(checkpoint && { cursor: checkpoint.state, position: checkpoint.position }),
       });

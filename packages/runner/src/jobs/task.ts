@@ -1,7 +1,9 @@
 import { ConnectorError, describeError, failureKind, isoTime, stringifyJson, type TimeRange } from "connector/core";
 import type { StreamPlan } from "../plan.js";
+import { isGuarded } from "../privacy/stream-privacy.js";
+import { movedLive } from "../tables/clock.js";
 import type { OpenedTable } from "../tables/open-tables.js";
-import { hasLoaded, type State } from "../tables/state.js";
+import { hasLoaded, type LiveState, type State } from "../tables/state.js";
 import type { Table } from "../tables/table.js";
 import type { Job } from "./job.js";
 import { type Counts, noCounts, type StreamResult } from "./results.js";
@@ -91,6 +93,15 @@ export class Task {
   startAttempt(): void {
     this.#attempts++;
     this.#attempt = { id: this.job.history.startAttempt(this.job.id, this.plan.stream), counts: noCounts() };
+  }
+
+  /** The live lane after a commit that makes these changes. */
+  movedLive(changes: Partial<LiveState>, before = this.table.state.live): LiveState {
+    const live = movedLive(before, changes);
+    // An earlier cursor may be from before its values were protected.
+    if (live.beforePause && isGuarded(this.job.connection, this.job.source, this.plan))
+ live.beforePause = { ...live.beforePause, cursor: null, position: undefined };
+ return live;
   }
 
   /** Says each note once, however often the table is reopened. */

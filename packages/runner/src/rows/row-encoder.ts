@@ -9,6 +9,7 @@ import {
   stringifyJson,
 } from "connector/core";
 import { cellWriters } from "./cells.js";
+import { isDelete } from "./delete-marker.js";
 import { LARGEST_RECORD } from "./limits.js";
 import { type CellWriter, Misfit } from "./misfit.js";
 import { recordHash } from "./record-hash.js";
@@ -40,7 +41,6 @@ export interface EncodedRows extends RowCounts {
 }
 
 const MODEST_LENGTH = 500_000;
-const NO_DELETE: unknown[] = [undefined, null, false, 0, "", "false", "0"];
 
 /** One entry of `_meta`. */
 interface Change extends SourceChange {
@@ -81,7 +81,7 @@ export class RowEncoder {
   }
 
   /** Encodes the first of the records, as many as make a modest string. `extractedAt` gives each one's ISO time. */
-  encode(records: SourceRecord[], extractedAt: (index: number) => string, asSent = records): EncodedRows {
+  encode(records: SourceRecord[], extractedAt: (index: number) => string): EncodedRows {
     const out: EncodedRows = {
       csv: "",
       rows: 0,
@@ -97,7 +97,7 @@ export class RowEncoder {
       const row =
         record instanceof PlainRow
           ? record.csv + this.#plainEnd(extractedAt(out.rows))
-          : this.#row(record, asSent[out.rows] as SourceRecord, extractedAt(out.rows), out);
+          : this.#row(record, extractedAt(out.rows), out);
       if (row.length > LARGEST_RECORD) {
         throw new ConnectorError(
           "fatal",
@@ -110,11 +110,11 @@ export class RowEncoder {
     return out;
   }
 
-  #row(record: SourceRecord, asSent: SourceRecord, extractedAt: string, out: EncodedRows): string {
+  #row(record: SourceRecord, extractedAt: string, out: EncodedRows): string {
     if (typeof record !== "object" || record === null || Array.isArray(record)) {
       throw new ConnectorError(
         "fatal",
-        `Record ${this.#sequence + 1} is not an object but ${asText(record).slice(0, 40)}`,
+        `Record ${this.#sequence + 1} is not an object but ${record === null ? "null" : Array.isArray(record) ? "an array" : `of type ${typeof record}`}`,
       );
     }
     const cells = this.#blank.slice();
@@ -149,7 +149,7 @@ export class RowEncoder {
     const { hashesRecords, deleteMarker } = this.shape;
     const keyHash = this.#keyHash(record, cells, changes, out);
     const hash = hashesRecords ? recordHash(record) : "";
-    const deleted = deleteMarker !== undefined && !NO_DELETE.includes(asSent[deleteMarker]) ? "true" : "";
+    const deleted = deleteMarker !== undefined && isDelete(record, deleteMarker) ? "true" : "";
     if (deleted) out.hasDeletes = true;
     return `${this.#joined(cells)}${extractedAt},${changes ? this.#meta(changes) : ""},${extraCell},${keyHash},${hash},${deleted},${this.#sequence++}\n`;
   }

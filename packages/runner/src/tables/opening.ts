@@ -1,6 +1,7 @@
 import { ConfigError, ConnectorError, type Destination, type Layout, type Source, type Step } from "connector/core";
 import type { Connection } from "../connection.js";
 import type { StreamPlan } from "../plan.js";
+import { tryUnseal } from "../privacy/sealed-state.js";
 import { MOST_COLUMNS } from "../rows/limits.js";
 import { type AssignedColumn, assignColumns } from "./assign-columns.js";
 import { backFromFuture } from "./clock.js";
@@ -223,7 +224,7 @@ export class Opening {
   /** Leaves the table to a rebuild. The first cause counts, and ends in what that command is for. */
   #stop(kind: "config" | "needs-person", cause: string): void {
     const { connection, operation, source } = this.job;
-    const isShared = source.sharesState?.([this.surveyed.saved?.live.cursor ?? null]);
+    const isShared = source.sharesState?.([tryUnseal(connection, this.surveyed.saved?.live.cursor ?? null) ?? null]);
     const command = operation.isFed
       ? "a refresh that removes its records"
       : connection.spell("refresh --remove", isShared ? undefined : this.plan.stream);
