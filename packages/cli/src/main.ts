@@ -12,6 +12,7 @@ import { addLookCommands } from "./commands/look.js";
 import { addReportCommand } from "./commands/report.js";
 import { addScheduleCommands } from "./commands/schedule.js";
 import { addStateCommands } from "./commands/state.js";
+import { outliveReaders } from "./output/lost-reader.js";
 
 // Optimising undici's WebAssembly, which only parses headers, takes 30 MB and holds up the exit.
 setFlagsFromString("--liftoff-only");
@@ -55,10 +56,7 @@ program
   .description("watch syncs and refreshes run against a simulated Sprout, and write a report of them")
   .action(action(async ({ signal }) => void (await (await import("./demo/tour.js")).tour(signal))));
 
-// A reader such as `head` may leave before the output ends.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") throw error;
-});
+outliveReaders();
 
 try {
   await program.parseAsync();
@@ -67,5 +65,5 @@ try {
   process.exitCode = error.exitCode === 0 ? 0 : EXIT_CODES.config;
 }
 
-// A driver's abandoned retries must not keep a finished command alive.
+// A driver's abandoned retries, or a source's timers and sockets, must not keep a finished command alive.
 setTimeout(() => process.stdout.write("", () => process.exit()), 1000).unref();

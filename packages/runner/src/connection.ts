@@ -19,6 +19,7 @@ import { suggest } from "./config/suggest.js";
 import { credentialStore } from "./credentials.js";
 import type { RunEvent } from "./events.js";
 import { Ledger } from "./ledger/ledger.js";
+import { stoppable } from "./stoppable-source.js";
 
 /** Finds a connector by its `type`. Paths start in `directory`. */
 export interface Connectors {
@@ -115,7 +116,7 @@ export class Connection {
 
   /** All that it takes to open the source. */
   async unopenedSource(): Promise<{ definition: SourceDefinition; settings(): unknown; context: SourceContext }> {
-    const definition = await this.#find("source", this.options.connectors.source);
+    const definition = await stoppable(this.#find("source", this.options.connectors.source), this.signal);
     const http = {
       timeout: this.settings.request_timeout,
       firstRetryWait: this.settings.retry.backoff / BACKOFF_PER_HTTP_WAIT,

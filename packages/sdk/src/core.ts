@@ -9,5 +9,7 @@ export * from "./json.js";
 export * from "./plain-rows.js";
 export * from "./secrets.js";
 export * from "./source.js";
+export { givingWay } from "./streams/giving-way.js";
+export * from "./supervised-process.js";
 export * from "./table-names.js";
 export * from "./time.js";

@@ -5,6 +5,7 @@ import { fieldsOf } from "./fields.js";
 import { type Json, stringifyJson } from "./json.js";
 import type { SourceRecord, StreamInfo, StreamRequest, TimeRange } from "./source.js";
 import { fingerprint } from "./streams/fingerprint.js";
+import { givingWay } from "./streams/giving-way.js";
 import { type PartitionPage, readPartitions } from "./streams/read-partitions.js";
 import { readWhole } from "./streams/read-whole.js";
 
@@ -89,9 +90,9 @@ export function defineStream<
   const { schema, primaryKey = [], cursor, parent, partitions, changesWithParent, concurrency = 8 } = options;
   checkShape(options);
 
-  function readOne(request: StreamRequest, scope: object): AsyncIterable<Page> {
+  function readOne(request: StreamRequest, scope: { signal: AbortSignal }): AsyncIterable<Page> {
     const read = (slice: unknown): AsyncIterable<SourceRecord[] | Resumable> =>
-      options.read({ ...scope, ...(slice as object) } as Scope<Slice, Parent, Partition>);
+      givingWay(options.read({ ...scope, ...(slice as object) } as Scope<Slice, Parent, Partition>), scope.signal);
     if (cursor) return cursor.read(request, (slice) => recordsOf(read(slice)));
     return readWhole(request.state, primaryKey.length > 0, (resume) => read({ resume }));
   }

@@ -37,7 +37,7 @@ export function addScheduleCommands(program: Command): void {
         const { runOnce, runScheduler } = await loadSchedules();
         if (!once && (asOf !== undefined || orchestrated))
           throw new ConfigError(`${orchestrated ? "--orchestrated" : "--as-of"} goes with --once`);
-        if (!once) return void (await runScheduler({ ...common, names }));
+        if (!once) return void (await runScheduler({ ...common, names, signal: orHangUp(common.signal) }));
         const [name] = names;
         if (name === undefined || names.length > 1) throw new ConfigError("--once takes the name of one schedule");
         const run = (signal: AbortSignal): Promise<Outcome[]> =>
@@ -91,6 +91,13 @@ export function addScheduleCommands(program: Command): void {
   addAirflowCommand(program);
 }
 
+/** Other commands outlive their terminal, to finish. The scheduler never would. */
+function orHangUp(signal: AbortSignal): AbortSignal {
+  const hungUp = new AbortController();
+  process.once("SIGHUP", () => hungUp.abort());
+  return AbortSignal.any([signal, hungUp.signal]);
+}
+
 /** A worker that is killed cannot signal its child, but its end of the pipe closes. */
 async function whileCallerLives<Result>(
   { signal }: Invocation,
@@ -98,8 +105,6 @@ async function whileCallerLives<Result>(
 ): Promise<Result> {
   const orphaned = new AbortController();
   process.stdin.once("end", () => orphaned.abort()).resume();
-  // Nobody may be left to read the log either.
-  process.stderr.on("error", () => {});
   try {
     return await work(AbortSignal.any([signal, orphaned.signal]));
   } finally {

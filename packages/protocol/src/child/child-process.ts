@@ -1,24 +1,19 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import type { Readable } from "node:stream";
 import {
+  CANNOT_RUN,
   ConfigError,
   ConnectorError,
   formatDuration,
   type Program,
   type SourceContext,
+  spawnSupervised,
   stringifyJson,
 } from "connector/core";
 import { lineBatches } from "./lines.js";
-
-// A watcher joins the child's process group and waits on a pipe from us. However we end, even by kill -9, the pipe
-// closes, and it removes the private files and ends the group. The command arrives as arguments, never as shell code.
-const SUPERVISOR = 'folder=$1; shift; (read _ <&3; rm -rf -- "$folder"; kill -KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-';
-const CANNOT_RUN = [126, 127];
 
 export interface Launch {
   args: string[];
@@ -44,18 +39,14 @@ export async function* runProgram(
     writeFileSync(path, stringifyJson(value), { mode: 0o600 });
     return [`--${name}`, path];
   });
-  const child = spawn(
-    "/bin/sh",
-    ["-c", SUPERVISOR, "sh", folder, ...program.command, ...args, ...flags, ...(files.config ? program.args : [])],
-    {
-      cwd: context.directory,
-      detached: true,
-      stdio: ["ignore", "pipe", "pipe", "pipe"],
-    },
+  const { child, stop: endGroup } = spawnSupervised(
+    [...program.command, ...args, ...flags, ...(files.config ? program.args : [])],
+    { directory: context.directory, privateFolder: folder },
   );
-  const [, stdout, stderr, lifeline] = child.stdio as unknown as [null, Readable, Readable, Readable];
+  const { stdin, stdout, stderr } = child;
+  stdin.end();
   // Without this, a process that the child left behind would keep its output open.
-  child.once("exit", () => lifeline.destroy());
+  child.once("exit", endGroup);
   const closed = once(child, "close");
   const name = program.command.join(" ");
 
@@ -87,7 +78,7 @@ export async function* runProgram(
       silence.refresh();
     }
     // A child that closes its output but never exits is as stuck as a silent one.
-    const stuck = setTimeout(() => lifeline.destroy(), program.timeout);
+    const stuck = setTimeout(endGroup, program.timeout);
     const [code, endedBy] = await closed.finally(() => clearTimeout(stuck));
     if (CANNOT_RUN.includes(code))
       throw new ConfigError(`${program.command[0]} cannot be run, so check the source's command: ${lastWords}`);
@@ -99,7 +90,8 @@ export async function* runProgram(
   } finally {
     clearTimeout(silence);
     signal.removeEventListener("abort", stop);
-    for (const pipe of [lifeline, stdout]) pipe.destroy();
+    endGroup();
+    stdout.destroy();
     await closed.catch(() => {});
     rmSync(folder, { recursive: true, force: true });
   }

@@ -42,6 +42,9 @@ export class CommitLoop {
       },
       Math.min(every, 1000),
     );
+    // It would hide a source that is stuck with nothing left to wait for.
+    timer.unref();
+    for (const route of this.routes) route.task.headway.startRead(route);
     let saved = false;
     try {
       for await (const batch of source.read(
@@ -78,7 +81,9 @@ export class CommitLoop {
 
   #accept(batch: Batch): void {
     try {
-      this.#feed(batch.stream).add(batch);
+      const feed = this.#feed(batch.stream);
+      feed.add(batch);
+      feed.route.task.headway.read(batch.records);
     } catch (error) {
       // Some values are too deep even to be measured.
       throw error instanceof RangeError && error.message.includes("call stack") ? tooDeep() : error;

@@ -22,8 +22,8 @@ export async function deliver(
       updates.filter(({ moved, steps }) => moved || steps.length > 0),
       isReading(),
     );
-    for (const [index, { route, counts, window, checkpoint }] of deliveries.entries()) {
-      if (counts.rows > 0 && updates[index]?.moved) route.task.advances++;
+    for (const { route, counts, window, checkpoint, complete } of deliveries) {
+      route.task.headway.committed(route, counts.rows, checkpoint, complete);
       route.task.committed(counts, window, checkpoint?.position);
     }
     for (const manifest of manifests) if (manifest) await job.archive?.publish(manifest);

@@ -6,7 +6,7 @@ import { Conflict } from "../tables/table.js";
 export interface RetryHooks {
   /** Names the work in log lines. */
   label?: string;
-  /** A count that grows when a try achieves something. */
+  /** A count that grows when a try makes real headway. */
   progress?(): number;
   onRetry?(error: unknown): void;
 }
@@ -14,7 +14,8 @@ export interface RetryHooks {
 const BACKOFF_FACTOR = 3;
 const LONGEST_BACKOFF = 30 * 60_000;
 const MOST_CONFLICTS = 25;
-const MOST_TRIES = 1000;
+// For a source that makes up new records at every try, which nothing can tell from headway.
+const MOST_TRIES = 10_000;
 
 /** Tries until `work` succeeds. Only failures in a row without progress are counted, and only they wait. */
 export async function retrying<Result>(

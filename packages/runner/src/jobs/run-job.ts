@@ -3,6 +3,7 @@ import { ConfigError, ConnectorError, describeError, failureKind, parseDuration 
 import pLimit from "p-limit";
 import { Connection } from "../connection.js";
 import { JobHistory } from "../ledger/job-history.js";
+import { pruneJobs } from "../ledger/prune.js";
 import { openArchive } from "../open-archive.js";
 import { checkStreams, planStream, type StreamPlan, tableOf } from "../plan.js";
 import { noRows } from "../rows/spool.js";
@@ -31,6 +32,7 @@ export function runJob(options: JobOptions, operation: Operation): Promise<JobRe
     });
     const history = new JobHistory(connection.ledger, connection.name);
     history.startJob(id, operation.command);
+    pruneJobs(connection.ledger, connection.name);
     try {
       const identity = await retrying(connection, () => connection.sourceIdentity());
       const job: Job = {
@@ -171,7 +173,7 @@ async function runGroup(job: Job, tasks: Task[]): Promise<void> {
   try {
     await retrying(job.connection, tryOnce, {
       label: tasks.map(({ plan }) => plan.stream).join(", "),
-      progress: () => tasks.reduce((sum, task) => sum + task.advances, 0),
+      progress: () => tasks.reduce((sum, task) => sum + task.headway.steps, 0),
       onRetry: (error) => {
         for (const task of unfinished(tasks)) task.endAttempt("failed", describeError(error));
       },

@@ -5,6 +5,7 @@ import { addCounts, noRows } from "../rows/spool.js";
 import { hasLoaded, type OpenedTable } from "../tables/open-tables.js";
 import type { State } from "../tables/state.js";
 import type { Table } from "../tables/table.js";
+import { Headway } from "./headway.js";
 import type { Job } from "./job.js";
 import type { StreamResult } from "./results.js";
 import type { Workspace } from "./workspace.js";
@@ -30,8 +31,7 @@ export class Task {
   pursuesIntent = false;
   /** For work on the live lane: the generation below which rows go when the stream completes. */
   dropsBelow = 0;
-  /** Commits that loaded rows and moved a cursor. */
-  advances = 0;
+  readonly headway: Headway;
   readonly #counts = noRows();
   #attempts = 0;
   #attempt?: { id: number; counts: RowCounts; window?: TimeRange };
@@ -44,6 +44,7 @@ export class Task {
   ) {
     this.table = opened.table;
     this.notes = opened.notes;
+    this.headway = new Headway(plan, job.startedAt);
   }
 
   get rows(): number {

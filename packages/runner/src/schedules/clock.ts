@@ -9,11 +9,17 @@ export interface Clock {
 
 // Timers stand still while a machine is suspended, so a long sleep keeps looking at the time.
 const LONGEST_TIMER = 10_000;
+const LEEWAY = 1000;
+
+/** How far ahead of this machine's clock a time may be, and still be believed. */
+export const CLOCK_SKEW = 60_000;
 
 export const systemClock: Clock = {
   now: () => Date.now(),
   async sleepUntil(time, signal) {
-    while (Date.now() < time && !signal.aborted)
+    // A clock that is set back must not prolong the sleep.
+    const longest = performance.now() + (time - Date.now()) + LEEWAY;
+    while (Date.now() < time && performance.now() < longest && !signal.aborted)
       await sleep(Math.min(time - Date.now(), LONGEST_TIMER), undefined, { signal }).catch(() => {});
   },
 };

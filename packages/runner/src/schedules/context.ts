@@ -30,10 +30,11 @@ export async function withContext<Result>(
   const { stateDirectory } = agenda.project;
   const log = (message: string): void => options.onEvent?.({ type: "log", message: redact(message) });
   const ledger = new Ledger(stateDirectory, log);
-  const ticks = new TickHistory(ledger, stateDirectory);
+  const { clock = systemClock } = options;
+  const ticks = new TickHistory(ledger, stateDirectory, clock);
   const dependencies = new Dependencies(agenda, ledger, ticks);
   try {
-    return await work({ agenda, clock: options.clock ?? systemClock, ledger, ticks, dependencies, log });
+    return await work({ agenda, clock, ledger, ticks, dependencies, log });
   } finally {
     ledger.close();
   }

@@ -25,6 +25,7 @@ export interface Outcome {
 
 const BUSY_RETRY = 30_000;
 const LONGEST_BUSY_WAIT = 3_600_000;
+const TIMED_OUT = new ConnectorError("fatal", "the run reached its timeout");
 
 /** Starts ticks and transformations, records how they end, and raises their alerts. */
 export class Dispatcher {
@@ -154,16 +155,19 @@ export class Dispatcher {
       result = await withAlarm(
         clock,
         clock.now() + entry.timeout,
-        () => run.abort(),
+        () => run.abort(TIMED_OUT),
         () => work(run.signal),
       );
     } catch (error) {
       result = error instanceof JobError ? error.result : undefined;
       failure = run.signal.aborted ? "fatal" : failureKind(error);
       const timedOut = `it was stopped at its timeout of ${formatDuration(entry.timeout)}`;
-      ending = this.#isStopping
-        ? { status: "interrupted", reason: "it was stopped on request" }
-        : { status: "failed", reason: run.signal.aborted ? timedOut : describeError(error) };
+      // A stop that comes while a timed-out run is ending must not swallow its alert.
+      const isTimedOut = run.signal.reason === TIMED_OUT;
+      ending =
+        this.#isStopping && !isTimedOut
+          ? { status: "interrupted", reason: "it was stopped on request" }
+          : { status: "failed", reason: isTimedOut ? timedOut : describeError(error) };
     }
     this.#running.delete(run);
     const rows = result?.streams.reduce((sum, stream) => sum + stream.rows, 0);

@@ -1,7 +1,7 @@
 import { ConfigError, ConnectorError, isoTime, parseTime, readInstant } from "connector/core";
 import type { Schedule } from "./agenda.js";
 import { type Alert, composeAlert, deliver, describeDeadline } from "./alerts.js";
-import { withAlarm } from "./clock.js";
+import { CLOCK_SKEW, withAlarm } from "./clock.js";
 import { type AgendaOptions, withContext } from "./context.js";
 import { Dispatcher, type DispatchOptions, type Outcome } from "./dispatcher.js";
 import { delayOf } from "./windows.js";
@@ -12,9 +12,6 @@ export interface OneTick {
   /** An instant, an age, or a date, which means that day's last tick. Without an offset: in the schedule's zone. */
   asOf?: string;
 }
-
-// The clock of the machine that names the tick may be a little ahead of this one.
-const CLOCK_SKEW = 60_000;
 
 /** Runs one tick, and then the transformations that it makes ready. The tick's own outcome comes first. */
 export function runOnce(options: DispatchOptions & OneTick): Promise<Outcome[]> {

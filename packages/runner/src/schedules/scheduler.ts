@@ -2,6 +2,7 @@ import { ConnectorError, isoTime } from "connector/core";
 import { type LocalLock, tryLock } from "../ledger/local-lock.js";
 import { type Entry, isSchedule, type Schedule } from "./agenda.js";
 import { describeDeadline } from "./alerts.js";
+import { CLOCK_SKEW } from "./clock.js";
 import { withContext } from "./context.js";
 import { Dispatcher, type DispatchOptions } from "./dispatcher.js";
 import type { Tick } from "./tick-history.js";
@@ -82,6 +83,7 @@ export class Scheduler {
   /** Starts whatever is due, without waiting for it. Returns when something next will be. */
   step(): number {
     const now = this.dispatcher.context.clock.now();
+    for (const watch of this.#watches) if (watch.until > now + CLOCK_SKEW) this.#rewind(watch, now);
     this.dispatcher.startReady(this.entries);
     const awake = this.#watches.filter(
       ({ nextStart, nextDeadline, interrupted }) =>
@@ -142,13 +144,26 @@ export class Scheduler {
     this.dispatcher.alert(schedule, "sla_missed", at, facts.join(". "));
   }
 
+  /** The clock was ahead, so the watch goes back to the last run that really happened. */
+  #rewind(watch: Watch, now: number): void {
+    const { ticks, log } = this.dispatcher.context;
+    const { schedule } = watch;
+    const delay = delayOf(schedule);
+    log(`${schedule.name}: the clock has gone back from ${isoTime(watch.until)}, so the schedule goes on from now`);
+    watch.since = Math.min(watch.since, now - 1 - delay);
+    watch.nextStart = watch.nextDeadline = 0;
+    this.#advance(watch, Math.min(now - 1, (ticks.lastRun(schedule.name)?.at ?? Infinity) + delay));
+  }
+
   #advance(watch: Watch, until: number): void {
+    const { ledger, ticks } = this.dispatcher.context;
     const { schedule, since } = watch;
     const next = (offset: number): number => schedule.timetable.after(Math.max(since, until - offset)) + offset;
     watch.until = until;
     if (watch.nextStart <= until) watch.nextStart = next(delayOf(schedule));
     if (watch.nextDeadline <= until) watch.nextDeadline = schedule.sla === undefined ? Infinity : next(schedule.sla);
-    this.dispatcher.context.ledger.run("REPLACE INTO schedule_marks VALUES (?, ?, ?)", schedule.name, since, until);
+    ticks.forgetIfPremature(schedule.name, watch.nextStart - delayOf(schedule));
+    ledger.run("REPLACE INTO schedule_marks VALUES (?, ?, ?)", schedule.name, since, until);
   }
 }
 

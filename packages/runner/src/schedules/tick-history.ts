@@ -1,5 +1,7 @@
 import type { Ledger } from "../ledger/ledger.js";
 import { type LocalLock, tryLock } from "../ledger/local-lock.js";
+import { pruneTicks } from "../ledger/prune.js";
+import { CLOCK_SKEW, type Clock } from "./clock.js";
 import type { DayOff } from "./timetable.js";
 
 export interface Skip {
@@ -32,6 +34,7 @@ export class TickHistory {
   constructor(
     private readonly ledger: Ledger,
     private readonly stateDirectory: string,
+    private readonly clock: Clock,
   ) {}
 
   /** Runs `decide` on a true picture of what is running, which no other process can change meanwhile. */
@@ -57,7 +60,9 @@ export class TickHistory {
     return this.ledger.exclusively(() => {
       this.#locks.get(tick.name)?.release();
       this.#locks.delete(tick.name);
-      return this.#save(tick);
+      const saved = this.#save(tick);
+      pruneTicks(this.ledger, tick.name, this.clock.now());
+      return saved;
     });
   }
 
@@ -77,19 +82,36 @@ export class TickHistory {
 
   /** Newest first. */
   latest(name: string, limit: number): Tick[] {
-    return this.#select("WHERE name = ? ORDER BY at DESC LIMIT ?", name, limit);
+    return this.#select("WHERE name = ? AND at <= ? ORDER BY at DESC LIMIT ?", name, this.#horizon, limit);
   }
 
   /** The latest that was started, or, with `ended`, that came to a success or a failure. */
   lastRun(name: string, { ended = false } = {}): Tick | undefined {
     const status = ended ? "IN ('succeeded', 'failed')" : "<> 'skipped'";
-    return this.#select(`WHERE name = ? AND status ${status} ORDER BY at DESC LIMIT 1`, name)[0];
+    return this.#select(
+      `WHERE name = ? AND at <= ? AND status ${status} ORDER BY at DESC LIMIT 1`,
+      name,
+      this.#horizon,
+    )[0];
   }
 
   /** Whether the tick, or a later one that covers it, had succeeded by the deadline. */
   succeededBy(name: string, at: number, deadline: number): boolean {
     const covering = "WHERE name = ? AND at BETWEEN ? AND ? AND status = 'succeeded' AND endedAt <= ? LIMIT 1";
     return this.#select(covering, name, at, deadline, deadline).length > 0;
+  }
+
+  /** Forgets what a clock that was ahead made of a tick that is still to come, so that it will run and alert. */
+  forgetIfPremature(name: string, at: number): void {
+    const tick = { name, at, now: this.clock.now() };
+    const isPremature = "name = @name AND at = @at AND at > @now";
+    this.ledger.run(`DELETE FROM ticks WHERE ${isPremature} AND startedAt > @now AND status <> 'running'`, tick);
+    this.ledger.run(`DELETE FROM alerts WHERE ${isPremature}`, tick);
+  }
+
+  /** Later ticks were recorded by a clock that was ahead. They are only hidden, in case it is this one that is wrong. */
+  get #horizon(): number {
+    return this.clock.now() + CLOCK_SKEW;
   }
 
   #tryLock(name: string): LocalLock | undefined {
