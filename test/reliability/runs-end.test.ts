@@ -8,6 +8,7 @@ import Database from "better-sqlite3";
 import { sync } from "connector";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { record, state, toLines } from "../protocol/support.js";
+import { createWorld } from "../schedules/world.js";
 import { hasPython } from "../support/peers.js";
 import { COMMAND, createProject, type Project } from "../support/project.js";
 
@@ -276,3 +277,27 @@ test.for(["is restarted", "keeps running"])(
       expect(Date.parse(ticks[0].tick)).toBeLessThan(Date.now());
   },
 );
+
+test("a tick that ran early, by a clock that was ahead, runs again when its time comes", async () => {
+  const world = createWorld("2025-06-03T07:00", { schedules: { s: { cron: "0 8 * * *" } } });
+  await world.run(({ until }) => until("09:00"));
+  world.clock.set(world.time("2025-06-02T07:00"));
+  const logged = [];
+  world.options.onEvent = ({ message }) => logged.push(message);
+  await world.run(({ until }) => until("09:00"));
+  expect(logged).toEqual(expect.arrayContaining(["02", "03"].map((day) => `s 2025-06-${day}T08:00:00Z: succeeded`)));
+});
+
+test("a stop that comes just after the timeout does not swallow its alert", async () => {
+  const world = createWorld("2025-06-02T07:59", {
+    schedules: { s: { cron: "0 8 * * *", timeout: "1m", on_failure: RECORD_ALERT } },
+  });
+  world.onRead = () => new Promise(() => {});
+  await world.run(async ({ pass }) => {
+    await pass("08:00");
+    await vi.waitUntil(() => world.reads.length > 0, 60_000);
+    await pass("08:01");
+    await vi.waitUntil(() => world.reads[0].signal.aborted, 60_000);
+  });
+  expect(world.alerts()).toMatchObject([{ event: "failed" }]);
+});
