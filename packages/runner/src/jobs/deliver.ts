@@ -23,8 +23,8 @@ export async function deliver(
       updates.filter(({ moved, steps }) => moved || steps.length > 0),
       isReading(),
     );
-    for (const [index, { route, counts, window, checkpoint }] of deliveries.entries()) {
-      if (counts.rows > 0 && updates[index]?.moved) route.task.advances++;
+    for (const { route, counts, window, checkpoint, complete } of deliveries) {
+      route.task.headway.committed(route, counts.rows, checkpoint, complete);
       const { removed = 0, lost = 0 } = tallies.get(route.task.table.name) ?? {};
       route.task.committed({ ...counts, removed, lost }, window, checkpoint?.position);
     }

@@ -5,6 +5,7 @@ import { movedLive } from "../tables/clock.js";
 import type { OpenedTable } from "../tables/open-tables.js";
 import { hasLoaded, type LiveState, type State } from "../tables/state.js";
 import type { Table } from "../tables/table.js";
+import { Headway } from "./headway.js";
 import type { Job } from "./job.js";
 import { type Counts, noCounts, type StreamResult } from "./results.js";
 import type { Workspace } from "./workspace.js";
@@ -28,8 +29,7 @@ export class Task {
   pursuesIntent = false;
   /** For work on the live lane: the generation below which rows go when the stream completes. */
   dropsBelow = 0;
-  /** Commits that loaded rows and moved a cursor. */
-  advances = 0;
+  readonly headway: Headway;
   readonly #counts = noCounts();
   readonly #told = new Set<string>();
   #attempts = 0;
@@ -40,7 +40,9 @@ export class Task {
     readonly plan: StreamPlan,
     public opened: OpenedTable,
     readonly workspace: Workspace,
-  ) {}
+  ) {
+    this.headway = new Headway(plan, job.startedAt);
+  }
 
   get table(): Table {
     return this.opened.table;
