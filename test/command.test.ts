@@ -46,7 +46,7 @@ test("check, discover and a dry run create no warehouse", async () => {
   expect(messages).toMatchObject({ key: ["customer_profile_id", "guid"], cursor: "created_time" });
   expect(messages.columns).toContainEqual({ field: "from", name: "from", type: "json" });
   expect((await project.run("sync", "--dry-run")).stdout).toMatch(
-    /reading from the start[\s\S]*CREATE TABLE IF NOT EXISTS "messages"[\s\S]*COMMIT;/,
+    /reading from \S+Z to \S+Z[\s\S]*CREATE TABLE IF NOT EXISTS "messages"[\s\S]*COMMIT;/,
   );
   expect([existsSync(warehouse), messageRequests()]).toEqual([false, []]);
 });

@@ -1,15 +1,17 @@
-import type { Batch, Json } from "connector/core";
+import type { Batch } from "connector/core";
+import { BookmarkGuard, type DescribedRequest } from "./bookmark-guard.js";
 import { runsOf } from "./foreign-state.js";
 
 /** Reads each run in turn. One that fails does not keep the others from being read. */
-export async function* readRuns<Request extends { state: Json }>(
+export async function* readRuns<Request extends DescribedRequest>(
   requests: Request[],
+  log: (message: string) => void,
   read: (run: Request[]) => AsyncIterable<Batch>,
 ): AsyncGenerator<Batch> {
   const failures: unknown[] = [];
   for (const run of runsOf(requests)) {
     try {
-      yield* read(run);
+      yield* new BookmarkGuard(run, log).read(read);
     } catch (error) {
       failures.push(error);
     }

@@ -41,6 +41,8 @@ export interface ConnectionOptions {
   onRotation?(configured: Json, rotated: Json): void;
   /** Sees each request of the source's HTTP clients. */
   intercept?: Interceptor;
+  /** The value of any variable that is not set, for work that contacts nothing. */
+  standIn?: string;
 }
 
 const BACKOFF_PER_HTTP_WAIT = 10;
@@ -71,7 +73,7 @@ export class Connection {
   }
 
   private constructor(readonly options: ConnectionOptions) {
-    this.project = new Project(options.config);
+    this.project = new Project(options.config, options.standIn);
     this.name = this.project.connectionName(options.connection);
     this.settings = this.project.connection(this.name);
     const closing = new AbortController();

@@ -1,10 +1,13 @@
 import {
   type DestinationTraits,
   type Field,
-  HALF_HOUR,
   type Layout,
+  marginsOf,
+  parseDuration,
   type SourceRecord,
   type StreamInfo,
+  type TimeSpelling,
+  type WindowRules,
 } from "connector/core";
 import type { StreamSettings } from "./config/schema.js";
 import { suggest } from "./config/suggest.js";
@@ -25,6 +28,11 @@ export interface StreamPlan {
   /** Undefined if every read returns everything. */
   cursorKind?: "window" | "opaque";
   cursorField?: string;
+  /** Present if the cursor's field holds times. */
+  cursorTime?: TimeSpelling;
+  /** Whether the source declares that field a date, whatever `column_types` makes of it. */
+  cursorIsDate: boolean;
+  windowRules?: WindowRules;
   deleteMarker?: string;
   overlap: number;
   buffer: number;
@@ -131,12 +139,21 @@ export function planStream(
     order: key.length === 0 ? [] : order,
     cursorKind,
     cursorField,
+    cursorTime: info.cursor?.time,
+    cursorIsDate: info.fields.some(({ name, type }) => name === cursorField && type === "date"),
+    windowRules: info.cursor?.windows,
     deleteMarker: key.length === 0 ? undefined : info.deleteMarker,
-    overlap: settings.overlap ?? (write === "append" ? 0 : HALF_HOUR),
-    buffer: settings.buffer ?? (strategy === "full_refresh" ? 0 : HALF_HOUR),
+    ...marginsOf({ appends, replaces: strategy === "full_refresh" }, settings),
     protect:
       excluded.length + hashed.length > 0 ? privacyFilter(excluded, hashed, connection.settings.hash_salt) : undefined,
   };
+}
+
+/** The plan with the overlap and buffer that one run asks for. */
+export function withMargins(plan: StreamPlan, run: { overlap?: string; buffer?: string }): StreamPlan {
+  const [overlap, buffer] = [run.overlap, run.buffer].map((text) => (text === undefined ? text : parseDuration(text)));
+  const kind = { appends: plan.write === "append", replaces: plan.strategy === "full_refresh" };
+  return { ...plan, ...marginsOf(kind, plan.settings, { overlap, buffer }) };
 }
 
 export function mergesByHash({ write, key }: StreamPlan): boolean {

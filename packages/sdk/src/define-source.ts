@@ -8,6 +8,8 @@ export interface SourceOptions<Config extends z.ZodType, Client> {
   config: Config;
   /** Builds what the functions below share. Without it they are handed the configuration. */
   connect?(config: z.output<Config>, context: SourceContext): Client | Promise<Client>;
+  /** Says that `connect` contacts nothing, so that `schedule preview` may call it to learn the streams' windows. */
+  opensOffline?: boolean;
   /** The keys are the streams' names. Make no request here: `status` calls it too. */
   streams(client: Client, context: SourceContext): Record<string, Stream>;
   /** Whose data this is, such as an account id, so that two accounts never load into one table. */
@@ -22,6 +24,7 @@ export function defineSource<Config extends z.ZodType, Client = z.output<Config>
   return {
     name: options.name,
     config: options.config,
+    opensOffline: options.opensOffline ?? !options.connect,
     async open(config, context) {
       const client = options.connect ? await options.connect(config, context) : (config as Client);
       const streams = new Map(Object.entries(options.streams(client, context)));
@@ -34,6 +37,7 @@ export function defineSource<Config extends z.ZodType, Client = z.output<Config>
         identity: async () => (await options.identity?.(client)) ?? "",
         streamNames: async () => [...streams.keys()],
         describe: async (name) => named(name).describe(),
+        rangesToRead: async (request) => named(request.stream).rangesToRead?.(request),
         async check() {
           const [first] = streams;
           if (options.check) await options.check(client);

@@ -3,10 +3,11 @@ import type { z } from "zod";
 import { ConfigError } from "./errors.js";
 import { fieldsOf } from "./fields.js";
 import { type Json, stringifyJson } from "./json.js";
-import type { SourceRecord, StreamInfo, StreamRequest, TimeRange } from "./source.js";
+import type { CursorInfo, SourceRecord, StreamInfo, StreamRequest, TimeRange } from "./source.js";
 import { fingerprint } from "./streams/fingerprint.js";
-import { type PartitionPage, readPartitions } from "./streams/read-partitions.js";
+import { type PartitionPage, partitionStates, readPartitions } from "./streams/read-partitions.js";
 import { readWhole } from "./streams/read-whole.js";
+import { addRange } from "./windows/ranges.js";
 
 /** Records, and perhaps the state that covers them and all before them. */
 export interface Page {
@@ -29,14 +30,17 @@ export interface Stream<Row = unknown> {
   describe(): StreamInfo | Promise<StreamInfo>;
   /** Returning means that the stream is complete, so anything less must throw. */
   read(request: StreamRequest, signal: AbortSignal): AsyncIterable<Page>;
+  /** The ranges of time that `read` would ask for, if they can be known without reading a record. */
+  rangesToRead?(request: StreamRequest): Promise<TimeRange[] | undefined>;
   /** Never set: it carries the type of a record to child streams. */
   readonly row?: Row;
 }
 
 /** Decides which slices of a stream to read, and turns what has been read into state. */
-export interface Cursor<FieldName extends string, Slice> {
-  kind: "window" | "opaque";
+export interface Cursor<FieldName extends string, Slice> extends CursorInfo {
   field: FieldName;
+  /** The ranges of time that `read` would ask for. */
+  rangesToRead?(request: StreamRequest): Promise<TimeRange[]>;
   read(request: StreamRequest, readSlice: (slice: Slice) => AsyncIterable<SourceRecord[]>): AsyncIterable<Page>;
 }
 
@@ -98,14 +102,21 @@ export function defineStream<
 
   return {
     describe() {
-      const own = cursor && { kind: cursor.kind, field: cursor.field };
       const info: StreamInfo = {
         fields: fieldsOf(schema),
         primaryKey,
-        cursor: changesWithParent ? { kind: "opaque" } : own,
+        cursor: changesWithParent ? { kind: "opaque" } : cursor && describeCursor(cursor),
       };
       schemas.set(info, schema);
       return info;
+    },
+    async rangesToRead(request) {
+      // A new parent is read from the start, and only reading the parents would show whether there is one.
+      if (!cursor?.rangesToRead || parent) return undefined;
+      const states = partitions ? await partitionStates(request.state, listPartitions(partitions)) : [request.state];
+      const ranges: TimeRange[] = [];
+      for (const state of states) ranges.push(...(await cursor.rangesToRead({ ...request, state })));
+      return ranges.reduce(addRange, []);
     },
     async *read(request, outer) {
       // Ends the requests that were made ahead, however the read ends.
@@ -128,6 +139,10 @@ export function defineStream<
       }
     },
   };
+}
+
+function describeCursor({ kind, field, time, windows }: CursorInfo): CursorInfo {
+  return { kind, field, time: time ?? (kind === "window" ? {} : undefined), windows };
 }
 
 /** A source that runs with no build step has not met the compiler. */

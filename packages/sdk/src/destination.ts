@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { ColumnType } from "./fields.js";
 import type { Json } from "./json.js";
-import type { ConnectorContext, TimeRange } from "./source.js";
+import type { ConnectorContext } from "./source.js";
 
 export interface Column {
   name: string;
@@ -74,13 +74,16 @@ export interface Load {
   hasNullKeys: boolean;
 }
 
+/** Half-open ranges of a column's values, as text that can be cast to its type. */
+export type RangeBounds = [from: string, to: string][];
+
 export type Step =
   /** Writes rows into the live table or a temp table, as the layout says. */
   | { kind: "load"; into: string; load: Load; generation: number }
   /** Makes a temp table's rows the live table's only rows. Keys that stay keep their first generation, if `sameKey`. */
   | { kind: "swap"; from: string; generation: number; sameKey: boolean }
-  /** Makes a temp table's rows the only ones in a range of the cursor, sparing those extracted `since`. */
-  | { kind: "replace-range"; from: string; range: TimeRange; generation: number; since: number }
+  /** Makes a temp table's rows the only ones whose cursor is within `bounds`, sparing those extracted `since`. */
+  | { kind: "replace-range"; from: string; bounds: RangeBounds; generation: number; since: number }
   /** Adds a temp table's rows to the live table's, merging where the layout says so. */
   | { kind: "absorb"; from: string }
   | { kind: "drop-generations"; below: number }

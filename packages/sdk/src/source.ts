@@ -20,19 +20,44 @@ export const SOURCE_CHANGES = Symbol("changes");
 /** A half-open range of epoch milliseconds. */
 export type TimeRange = [from: number, to: number];
 
+/** How a cursor's field spells its times. */
+export interface TimeSpelling {
+  /** The zone in which the API reads and writes times that have no offset. Default: UTC. */
+  zone?: string;
+  /** The luxon format of the field, such as `dd-MM-yyyy`. Default: ISO, or a number of epoch seconds or milliseconds. */
+  format?: string;
+}
+
+/** What decides a cursor's windows, beside its state and the request. Times are milliseconds. */
+export interface WindowRules {
+  /** Nothing before it is read. */
+  start: number;
+  /** Windows are made of whole seconds, or of whole days of the zone. */
+  unit: "second" | "day";
+  zone: string;
+  /** The least overlap, unless the request's is 0. */
+  lookback: number;
+}
+
+export interface CursorInfo {
+  /** A `window` cursor can read any range of time on request. An `opaque` one can only go on from its state. */
+  kind: "window" | "opaque";
+  field?: string;
+  /** Present if the field holds times. Its column reads them this way too. */
+  time?: TimeSpelling;
+  /** Left out by a window cursor that goes by rules of its own, whose windows cannot be foretold. */
+  windows?: WindowRules;
+}
+
 export interface StreamInfo {
   fields: Field[];
   primaryKey: string[];
-  /** A `window` cursor can read any range of time on request. An `opaque` one can only go on from its state. */
-  cursor?: { kind: "window" | "opaque"; field?: string };
+  cursor?: CursorInfo;
   /** The load strategy for users who choose none. */
   defaultStrategy?: "incremental" | "full_refresh";
   /** A record in which this field is not null deletes its key. */
   deleteMarker?: string;
 }
-
-/** The default overlap and the default buffer, in milliseconds. */
-export const HALF_HOUR = 30 * 60_000;
 
 export interface StreamRequest {
   stream: string;
@@ -93,6 +118,8 @@ export interface Source {
   /** Whether streams with these stored states have one state between them. They then commit and refresh together. */
   sharesState?(states: Json[]): boolean;
   read(requests: StreamRequest[], signal: AbortSignal): AsyncIterable<Batch>;
+  /** The ranges of time that `read` would ask for, if they can be known without reading a record. */
+  rangesToRead?(request: StreamRequest): Promise<TimeRange[] | undefined>;
   /** For a source with a state format of its own: between that and each stream's stored state. */
   exportState?(states: Map<string, Json>): Promise<unknown>;
   importState?(document: unknown, streams: string[]): Map<string, Json>;
@@ -143,5 +170,7 @@ export interface SourceContext extends ConnectorContext {
 export interface SourceDefinition<Config extends z.ZodType = z.ZodType> {
   name: string;
   config: Config;
+  /** True if opening the source and describing its streams contacts nothing. */
+  opensOffline?: boolean;
   open(config: z.output<Config>, context: SourceContext): Promise<Source>;
 }

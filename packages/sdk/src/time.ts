@@ -1,11 +1,16 @@
-import { DateTime, Settings } from "luxon";
+import { DateTime, Settings, type Zone } from "luxon";
 import { z } from "zod";
 import { ConfigError } from "./errors.js";
 
 // An API spells its months the same wherever it is read, and asking for the machine's locale is slow.
 Settings.defaultLocale = "en-US";
 
-const UNITS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+const UNITS = { ms: 1, s: SECOND, m: MINUTE, h: HOUR, d: DAY, w: 7 * DAY };
 const DURATION = /^(?:0|(?:\d+(?:\.\d+)? ?(?:ms|[smhdw]) ?)+)$/;
 // Keeps any age within the years that an ISO date can spell.
 const LONGEST_DURATION = 500 * 365 * UNITS.d;
@@ -41,9 +46,9 @@ export function duration(): z.ZodType<number, string | 0> {
 }
 
 /** An ISO date or instant. Without an offset it is in `zone`. */
-export function readInstant(text: string, zone = "utc"): DateTime<true> | undefined {
+export function readInstant(text: string, zone: string | Zone = "utc", setZone = false): DateTime<true> | undefined {
   // luxon would also take a bare "12" or "2026", as noon today and New Year's Day.
-  const time = /^\d{4}-\d\d-\d\d/.test(text) ? DateTime.fromISO(text.replace(" ", "T"), { zone }) : undefined;
+  const time = /^\d{4}-\d\d-\d\d/.test(text) ? DateTime.fromISO(text.replace(" ", "T"), { zone, setZone }) : undefined;
   return time?.isValid ? time : undefined;
 }
 

@@ -15,6 +15,7 @@ export default defineSource({
   name: "sprout",
   config,
   connect: (settings, context) => new SproutApi(settings, context),
+  opensOffline: true,
   identity: async (api) => `customer ${await api.customerId()}`,
   check: scopeOf,
   streams(api) {

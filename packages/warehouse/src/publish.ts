@@ -1,4 +1,4 @@
-import type { RemovingStep } from "connector/core";
+import type { Column, RemovingStep } from "connector/core";
 import type { TableSql } from "./table-sql.js";
 
 type Swap = Extract<RemovingStep, { kind: "swap" }>;
@@ -32,9 +32,11 @@ export function dropGenerationsStatement(sql: TableSql, below: number): string {
 }
 
 /** The live rows `t` that a backfill answers for. An appending table's older generations are snapshots, and stay. */
-function inRange(sql: TableSql, { range: [from, to], generation }: ReplaceRange): string {
-  const cursor = `t.${sql.name(sql.layout.cursor?.name ?? "")}`;
-  const range = `${cursor} >= ${sql.time(from)} AND ${cursor} < ${sql.time(to)}`;
+function inRange(sql: TableSql, { bounds, generation }: ReplaceRange): string {
+  const { name, type } = sql.layout.cursor as Column;
+  const cursor = `t.${sql.name(name)}`;
+  const value = (text: string): string => `CAST('${text}' AS ${sql.dialect.types[type]})`;
+  const range = `(${bounds.map(([from, to]) => `${cursor} >= ${value(from)} AND ${cursor} < ${value(to)}`).join(" OR ")})`;
   return sql.layout.write === "append" ? `${range} AND t._generation_id = ${generation}` : range;
 }
 

@@ -99,8 +99,9 @@ export function addLoadCommands(program: Command): void {
     );
 }
 
-function dryRunLines({ stream, table, window, notes, statements }: DryRun): string[] {
-  const range = window ? `, reading from ${window.from ?? "the start"} to ${window.to}` : "";
+function dryRunLines({ stream, table, ranges, notes, statements }: DryRun): string[] {
+  const read = ranges?.map(({ from, to }) => `from ${from} to ${to}`).join(" and ");
+  const range = ranges ? `, reading ${read || "nothing yet"}` : "";
   const comments = [`${stream} into ${table}${range}`, ...notes].map((comment) => `-- ${comment}`);
   return [...comments, ...statements.flatMap((statement) => `${statement};`.split("\n")), ""];
 }

@@ -9,6 +9,7 @@ const config = z.strictObject({ start_date: instant() });
 const demoSource: SourceDefinition<typeof config> = {
   name: "sprout-demo",
   config,
+  opensOffline: true,
   async open({ start_date }, context) {
     const simulator = await startSimulator({ requestsPerMinute: Infinity });
     context.onClose(() => simulator.close());

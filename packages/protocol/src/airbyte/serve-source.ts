@@ -1,4 +1,4 @@
-import { ConfigError, HALF_HOUR, type Source, stringifyJson } from "connector/core";
+import { ConfigError, marginsOf, type Source, stringifyJson } from "connector/core";
 import { schemaOfFields } from "../json-schema.js";
 import { type AirbyteStream, type ConfiguredStream, descriptorOf } from "./messages.js";
 import type { ProtocolOutput } from "./output.js";
@@ -39,14 +39,12 @@ export async function sendRecords(
     try {
       if (!available.includes(name)) throw new ConfigError(`The source has no stream "${name}"`);
       const incremental = sync_mode === "incremental" && (await source.describe(name)).cursor !== undefined;
-      const overlap = destination_sync_mode === "append_dedup" ? HALF_HOUR : 0;
       const request = {
         stream: name,
         state: incremental ? (cursors.get(name) ?? null) : null,
         incremental,
         now: Date.now(),
-        overlap,
-        buffer: incremental ? HALF_HOUR : 0,
+        ...marginsOf({ appends: destination_sync_mode !== "append_dedup", replaces: !incremental }),
       };
       let recordCount = 0;
       for await (const { records, checkpoints } of source.read([request], signal)) {

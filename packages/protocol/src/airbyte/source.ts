@@ -59,10 +59,18 @@ export const airbyteSource: SourceDefinition<typeof config> = {
         if (status !== "SUCCEEDED") throw new ConfigError(message ?? "the source's own check failed");
       },
       async *read(requests, signal) {
-        const configured = [];
-        for (const { stream, incremental, cursorField, state, appends } of requests)
-          configured.push({ ...configure(await named(stream), incremental, cursorField), state, appends, incremental });
-        yield* readRuns(configured, (run) => readSource(program, run, signal));
+        const described = [];
+        for (const request of requests) {
+          const configured = configure(await named(request.stream), request.incremental, request.cursorField);
+          described.push({ ...request, configured, info: describeStream(configured) });
+        }
+        yield* readRuns(described, context.log, (run) =>
+          readSource(
+            program,
+            run.map(({ configured, state, appends, incremental }) => ({ ...configured, state, appends, incremental })),
+            signal,
+          ),
+        );
       },
       async exportState(cursors) {
         const streams = [];

@@ -5,6 +5,7 @@ import {
   type Json,
   type Program,
   parseJson,
+  type Source,
   type SourceContext,
   type SourceDefinition,
   type SourceRecord,
@@ -46,6 +47,8 @@ export const singerSource: SourceDefinition<typeof config> = {
       entries ??= await discover(tap);
       return entries;
     };
+    const describe: Source["describe"] = async (name, cursorField) =>
+      describeEntry((await catalog()).find((entry) => entry.tap_stream_id === name) as CatalogEntry, cursorField);
     return {
       readsTogether: true,
       sharesState: () => true,
@@ -53,11 +56,13 @@ export const singerSource: SourceDefinition<typeof config> = {
       // Singer has no check of its own.
       check: async () => void (await catalog()),
       streamNames: async () => (await catalog()).map((entry) => entry.tap_stream_id),
-      describe: async (name, cursorField) =>
-        describeEntry((await catalog()).find((entry) => entry.tap_stream_id === name) as CatalogEntry, cursorField),
+      describe,
       async *read(requests, signal) {
         const all = await catalog();
-        yield* readRuns(requests, (run) => readTap(tap, all, run, signal));
+        const described = [];
+        for (const request of requests)
+          described.push({ ...request, info: await describe(request.stream, request.cursorField) });
+        yield* readRuns(described, context.log, (run) => readTap(tap, all, run, signal));
       },
       exportState: async (cursors) => joinTapState([...cursors]) ?? {},
       importState: (document, streams) =>

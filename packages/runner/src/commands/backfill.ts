@@ -1,6 +1,9 @@
 import { ConfigError, parseTime, type TimeRange } from "connector/core";
+import { backfillRange, cursorBounds, lackOfBounds } from "../backfill-range.js";
 import type { JobOptions } from "../jobs/job.js";
 import type { JobResult } from "../jobs/results.js";
+import type { Task } from "../jobs/task.js";
+import type { Aim } from "./intents.js";
 import { reread } from "./refresh.js";
 
 export interface BackfillOptions extends JobOptions {
@@ -26,7 +29,10 @@ export async function backfill(options: BackfillOptions): Promise<JobResult> {
       `--since ${since} must be earlier than ${until === undefined ? "now" : `--until ${until}, and than now`}`,
     );
   const asTyped = `--since ${since}${until === undefined ? "" : ` --until ${until}`}`;
-  return reread(options, { mode: "backfill", backfill: { range, asTyped, remove } }, ({ plan, table }) => {
+  const aimAt = (range: TimeRange): Aim => ({ mode: "backfill", backfill: { range, asTyped, remove } });
+  const rangeOf = ({ plan }: Task): TimeRange => backfillRange(plan, range, remove, now);
+  const objection = (task: Task): string | undefined => {
+    const { plan } = task;
     if (plan.strategy === "full_refresh") return "every sync rereads all of this stream";
     if (plan.cursorKind !== "window") return "this stream cannot be read by range of time; use `connector refresh`";
     if (plan.write === "append" && !remove)
@@ -35,8 +41,9 @@ export async function backfill(options: BackfillOptions): Promise<JobResult> {
       );
     if (plan.write === "historical" && remove)
       throw new ConfigError(`${plan.stream} is historical and never loses versions, so leave out --remove`);
-    return remove && table.layout.cursor?.type !== "timestamp"
-      ? "its cursor is not a timestamp column, so the range's rows cannot be told from the others"
-      : undefined;
-  });
+    if (remove && !cursorBounds(plan, range)) return lackOfBounds(plan);
+    const [from, to] = rangeOf(task);
+    return from < to ? undefined : "the range lies before the stream's start, or in a day that has not ended";
+  };
+  return reread(options, aimAt(range), objection, (task) => aimAt(rangeOf(task)));
 }

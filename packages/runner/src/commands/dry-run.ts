@@ -1,17 +1,26 @@
 import { randomUUID } from "node:crypto";
-import { isoTime, type Step, tempTableName } from "connector/core";
+import { failureKind, isoTime, type Source, type Step, tempTableName } from "connector/core";
 import { Connection } from "../connection.js";
-import type { StreamPlan } from "../plan.js";
+import { requestFor } from "../jobs/routes.js";
+import { type StreamPlan, withMargins } from "../plan.js";
 import { openTables } from "../tables/open-tables.js";
+import type { State } from "../tables/state.js";
 import { planStreams } from "./inspect.js";
 import { assertShape } from "./intents.js";
 import { type SyncOptions, syncOperation } from "./sync.js";
 
+interface Window {
+  from: string;
+  to: string;
+}
+
 export interface DryRun {
   stream: string;
   table: string;
-  /** The window that a stream with a window cursor would read. `from` is null for the source's start. */
-  window: { from: string | null; to: string } | null;
+  /** The ranges of time that would be read, oldest first. Null without a window cursor, or if they cannot be known. */
+  ranges: Window[] | null;
+  /** From the start of the first to the end of the last. */
+  window: Window | null;
   /** Changes to the table that the sync would announce. */
   notes: string[];
   /** Those of one commit, and of the swap where there is one. */
@@ -26,7 +35,8 @@ export function dryRun(options: SyncOptions): Promise<DryRun[]> {
     const plans = await planStreams(connection, await connection.selectedStreams());
     const jobId = randomUUID();
     const opened = await openTables({ destination, identity: await connection.sourceIdentity(), id: jobId }, plans);
-    return opened.map(({ table, notes }, index) => {
+    const source = await connection.source();
+    const dryRuns = opened.map(async ({ table, notes }, index): Promise<DryRun> => {
       const plan = plans[index] as StreamPlan;
       const replaces = plan.strategy === "full_refresh";
       assertShape({ table, plan }, replaces);
@@ -37,18 +47,32 @@ export function dryRun(options: SyncOptions): Promise<DryRun[]> {
       const steps: Step[] = [{ kind: "load", into: temp ?? table.name, load, generation }];
       if (temp) steps.push({ kind: "swap", from: temp, generation, sameKey: true });
       const change = table.change({ lanes: replaces || !table.saved ? "both" : "live", next: {}, steps });
-      const position = replaces ? undefined : table.state.live.position;
-      const window = (): DryRun["window"] => ({
-        from: position ? isoTime(Date.parse(position) - plan.overlap) : null,
-        to: isoTime(now - plan.buffer - (now % 1000)),
-      });
+      const ranges = await rangesToRead(source, withMargins(plan, options), table.state, now);
+      const [first, last] = [ranges?.[0], ranges?.at(-1)];
       return {
         stream: plan.stream,
         table: table.name,
-        window: plan.cursorKind === "window" ? window() : null,
+        ranges,
+        window: first && last ? { from: first.from, to: last.to } : null,
         notes,
         statements: destination.explain({ jobId, changes: [change] }, temp),
       };
     });
+    return Promise.all(dryRuns);
   });
+}
+
+async function rangesToRead(
+  source: Source,
+  plan: StreamPlan,
+  { live, intent }: State,
+  now: number,
+): Promise<Window[] | null> {
+  const interrupted = intent?.mode === "full_refresh" && !intent.complete ? intent.cursor : null;
+  const state = plan.strategy === "full_refresh" ? interrupted : live.cursor;
+  const ranges = await source.rangesToRead?.(requestFor({ plan }, state, { now })).catch((error: unknown) => {
+    // The sync would skip a stream that the account lacks.
+    if (failureKind(error) !== "unavailable") throw error;
+  });
+  return ranges?.map(([from, to]) => ({ from: isoTime(from), to: isoTime(to) })) ?? null;
 }

@@ -42,6 +42,7 @@ export function reread(
   options: JobOptions & { allowShrink?: boolean },
   aim: Aim | undefined,
   objection: (task: Task) => string | undefined,
+  aimOf: (task: Task) => Aim | undefined = () => aim,
 ): Promise<JobResult> {
   const isNamed = (options.streams?.length ?? 0) > 0;
   return runJob(options, {
@@ -52,7 +53,7 @@ export function reread(
       const reason = objection(task);
       if (reason && isNamed) throw new ConfigError(`${task.plan.stream}: ${reason}`);
       if (reason) task.end("skipped", reason);
-      else direct(job, task, aim);
+      else direct(job, task, aimOf(task));
     },
     async start(job, tasks) {
       if (!aim && tasks.every((task) => task.result?.status === "skipped")) throw new ConfigError(NOTHING_TO_RESUME);

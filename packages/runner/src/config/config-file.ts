@@ -18,7 +18,10 @@ export class ConfigFile {
   readonly #variables: Record<string, string | undefined>;
 
   /** Takes a YAML file's path, or the same contents as an object, whose paths start in the working directory. */
-  constructor(config: string | object) {
+  constructor(
+    config: string | object,
+    private readonly standIn?: string,
+  ) {
     const isPath = typeof config === "string";
     this.directory = isPath ? dirname(resolve(config)) : process.cwd();
     this.#label = isPath ? config : "configuration";
@@ -105,7 +108,7 @@ export class ConfigFile {
   #resolve(value: unknown, path: ConfigPath, deferred: string[]): unknown {
     if (typeof value === "string") {
       return fillVariables(value, (name) => {
-        const found = this.#variables[name];
+        const found = this.#variables[name] ?? this.standIn;
         if (found !== undefined) return found;
         throw this.error(
           path,

@@ -14,8 +14,8 @@ export class Project {
   readonly scheduleNames: string[];
   readonly transformationNames: string[];
 
-  constructor(config: string | object = "connector.yaml") {
-    this.file = new ConfigFile(config);
+  constructor(config: string | object = "connector.yaml", standIn?: string) {
+    this.file = new ConfigFile(config, standIn);
     const settings = this.file.read([], projectSchema, ["connections", "schedules", "transformations"]);
     const { state_dir, credentials_dir, connections } = settings;
     this.stateDirectory = resolve(this.file.directory, state_dir);

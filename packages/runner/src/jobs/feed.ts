@@ -27,6 +27,7 @@ export class Feed {
   readonly request: StreamRequest;
   readonly #spool: Spool;
   readonly #raw?: CheckpointFile;
+  readonly #archiveLines: ReturnType<typeof archiveLines>;
   readonly #encoder: RowEncoder;
   #rowsRead: number;
   #sentAhead: Promise<void> = Promise.resolve();
@@ -39,16 +40,17 @@ export class Feed {
     readonly route: Route,
   ) {
     const { plan, workspace, rows } = route.task;
-    const { fields, cursorField, deleteMarker } = plan;
+    const { fields, cursorField, cursorTime, deleteMarker } = plan;
     const key = plan.write === "append" ? [] : plan.key;
     const hashesRecords = mergesByHash(plan) || plan.write === "historical";
-    const shape = { fields, key, hashesRecords, cursorField, deleteMarker };
+    const shape = { fields, key, hashesRecords, cursorField, cursorTime, deleteMarker };
     const plain = plan.protect || job.archive ? undefined : plainRows(shape);
     const traits = plain ? { ...job.destination.traits, quote: '"' as const } : job.destination.traits;
     this.request = { ...route.request, plainRows: plain };
     this.#encoder = new RowEncoder(shape, traits);
     this.#spool = new Spool(workspace.directory, traits);
     this.#raw = job.archive && new CheckpointFile(workspace.directory, ".raw");
+    this.#archiveLines = archiveLines(plan.strategy === "historical" ? plan : {}, job.startedAt);
     this.#rowsRead = rows;
   }
 
@@ -63,12 +65,11 @@ export class Feed {
 
   add({ stream, records, extractedAt = Date.now(), progress }: Batch): void {
     if (records.length > 0) {
-      const { protect, strategy, cursorField } = this.route.task.plan;
+      const { protect } = this.route.task.plan;
       const iso = (time: number): string => new Date(Math.max(time, this.route.extractedSince ?? 0)).toISOString();
       const shared = Array.isArray(extractedAt) ? undefined : iso(extractedAt);
       const timeOf = (index: number): string => shared ?? iso((extractedAt as number[])[index] as number);
       const allowed = protect ? records.map(protect) : records;
-      const dayField = strategy === "historical" ? cursorField : undefined;
       // A source may yield a whole file at once, and a string has a size limit.
       for (let start = 0; start < allowed.length; ) {
         if (start > 0) this.sendAhead();
@@ -76,7 +77,7 @@ export class Feed {
         const end = start + (room > 0 ? Math.min(room, ROWS_AT_ONCE) : ROWS_AT_ONCE);
         const encoded = this.#encoder.encode(allowed.slice(start, end), (index) => timeOf(start + index));
         this.#spool.append(encoded);
-        this.#raw?.append(archiveLines(allowed.slice(start, start + encoded.rows), dayField, this.job.startedAt));
+        this.#raw?.append(this.#archiveLines(allowed.slice(start, start + encoded.rows)));
         start += encoded.rows;
       }
       this.#rowsRead += records.length;

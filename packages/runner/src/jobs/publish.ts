@@ -1,4 +1,5 @@
 import { ConnectorError, type RemovingStep, type Step } from "connector/core";
+import { requiredBounds } from "../backfill-range.js";
 import { type CompletedGeneration, commandOf, type Intent, sameShape } from "../tables/state.js";
 import type { Update } from "../tables/table.js";
 import type { Job } from "./job.js";
@@ -55,10 +56,11 @@ function completedAfter(
   return mode === "retain" ? [...completed, latest].slice(-(keep ?? Infinity)) : [latest];
 }
 
-function removalOf({ table }: Task, intent: Intent, completed: CompletedGeneration[]): RemovingStep | undefined {
+function removalOf({ table, plan }: Task, intent: Intent, completed: CompletedGeneration[]): RemovingStep | undefined {
   const { generation, backfill, keep, startedAt } = intent;
   const from = table.tempTable;
-  if (from && backfill) return { kind: "replace-range", from, range: backfill.range, generation, since: startedAt };
+  if (from && backfill)
+    return { kind: "replace-range", from, bounds: requiredBounds(plan, backfill.range), generation, since: startedAt };
   if (from) return { kind: "swap", from, generation, sameKey: sameShape(table.state.table.shape, intent.shape) };
   const [oldest] = completed;
   return keep && oldest ? { kind: "drop-generations", below: oldest.generation } : undefined;

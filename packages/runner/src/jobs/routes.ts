@@ -57,7 +57,7 @@ function backfillScope({ plan }: Task, intent: Intent, live: State["live"]): Str
   return { range: intent.backfill?.range, ...(plan.write === "append" && { coveredBy: live.cursor }) };
 }
 
-function requestFor({ plan }: Task, state: StreamRequest["state"], timing: Timing): StreamRequest {
+export function requestFor({ plan }: Pick<Task, "plan">, state: StreamRequest["state"], timing: Timing): StreamRequest {
   const { stream, overlap, buffer } = plan;
   return {
     stream,

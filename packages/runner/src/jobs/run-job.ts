@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { ConfigError, ConnectorError, describeError, failureKind, parseDuration } from "connector/core";
+import { ConfigError, ConnectorError, describeError, failureKind } from "connector/core";
 import pLimit from "p-limit";
 import { Connection } from "../connection.js";
 import { JobHistory } from "../ledger/job-history.js";
 import { openArchive } from "../open-archive.js";
-import { checkStreams, planStream, type StreamPlan, tableOf } from "../plan.js";
+import { checkStreams, planStream, type StreamPlan, tableOf, withMargins } from "../plan.js";
 import { noRows } from "../rows/spool.js";
 import { type OpenedTable, openTables } from "../tables/open-tables.js";
 import { storedStreams } from "../tables/stored-streams.js";
@@ -121,14 +121,11 @@ async function runStreams(job: Job, streams: string[], options: JobOptions): Pro
 async function claim(
   job: Job,
   stream: string,
-  { overlap, buffer }: JobOptions,
+  options: JobOptions,
 ): Promise<{ plan: StreamPlan; workspace: Workspace }> {
   const { connection } = job;
   const info = await retrying(connection, () => connection.describe(stream), { label: stream });
-  const plan = planStream(connection, stream, info, job.destination.traits);
-  // An overlap would double an appending stream's rows, so only its own settings can give it one.
-  if (overlap !== undefined && plan.write !== "append") plan.overlap = parseDuration(overlap);
-  if (buffer !== undefined) plan.buffer = parseDuration(buffer);
+  const plan = withMargins(planStream(connection, stream, info, job.destination.traits), options);
   const workspace = claimWorkspace(connection, stream, job.operation.lane(plan));
   if (!workspace)
     throw new ConnectorError(

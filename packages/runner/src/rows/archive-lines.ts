@@ -1,15 +1,25 @@
-import { type SourceRecord, stringifyJson } from "connector/core";
-import { timestampCell } from "./time-cells.js";
+import { isDateOnly, isoParts, isoTime, type SourceRecord, stringifyJson, TimeReader } from "connector/core";
+import type { CursorSpelling } from "./cursor-cells.js";
 
-/** Records as an archive's spool holds them: each after the UTC day of its `dayField`, or else of `fallback`. */
-export function archiveLines(records: SourceRecord[], dayField: string | undefined, fallback: number): string {
-  const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10);
-  const otherwise = dayOf(fallback);
-  let lines = "";
-  for (const record of records) {
-    const cell = dayField === undefined ? "" : timestampCell(record[dayField]);
-    const time = Date.parse(typeof cell === "string" ? cell : cell.cell);
-    lines += `${Number.isNaN(time) ? otherwise : dayOf(time)}${stringifyJson(record)}\n`;
-  }
-  return lines;
+const dayAt = (time: number): string => isoTime(time).slice(0, 10);
+
+/** Writes records as an archive's spool holds them: each after the UTC day of its cursor, or else of `fallback`. */
+export function archiveLines(
+  { cursorField, cursorTime }: CursorSpelling,
+  fallback: number,
+): (records: SourceRecord[]) => string {
+  const reader = new TimeReader(cursorTime ?? {});
+  const otherwise = dayAt(fallback);
+  const dayOf = (value: unknown): string => {
+    // Only in a time cursor is a number a time.
+    const parts = cursorTime ? reader.partsOf(value) : isoParts(value);
+    if (!parts) return otherwise;
+    return isDateOnly(value, cursorTime?.format) ? parts.date : dayAt(reader.millisecondsOf(value));
+  };
+  return (records) => {
+    let lines = "";
+    for (const record of records)
+      lines += `${cursorField === undefined ? otherwise : dayOf(record[cursorField])}${stringifyJson(record)}\n`;
+    return lines;
+  };
 }

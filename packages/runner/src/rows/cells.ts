@@ -15,7 +15,7 @@ const booleanCell: CellWriter = (value) => {
 };
 
 /** Spares the writer the values that it need not change. */
-function unlessPlain(type: ColumnType, write: CellWriter): CellWriter {
+export function unlessPlain(type: ColumnType, write: CellWriter): CellWriter {
   const plain = new RegExp(`^(?:${PLAIN_VALUES[type]})$`);
   return (value) => {
     const text = value instanceof ExactNumber ? value.text : value;

@@ -9,17 +9,17 @@ import {
   stringifyJson,
 } from "connector/core";
 import { cellWriters } from "./cells.js";
+import { type CursorSpelling, cursorTimeCell } from "./cursor-cells.js";
 import { LARGEST_RECORD } from "./limits.js";
 import { type CellWriter, Misfit } from "./misfit.js";
 import { recordHash } from "./record-hash.js";
 import { asText, OVERSIZED } from "./text-cells.js";
 
-export interface RowShape {
+export interface RowShape extends CursorSpelling {
   fields: Field[];
   /** The fields that rows are matched on. None if they are not matched, or only by record hash. */
   key: string[];
   hashesRecords: boolean;
-  cursorField?: string;
   deleteMarker?: string;
 }
 
@@ -70,7 +70,12 @@ export class RowEncoder {
   ) {
     const writers = cellWriters(traits);
     const names = shape.fields.map(({ name }) => name);
-    this.#slots = new Map(shape.fields.map(({ name, type }, index) => [name, { index, write: writers[type] }]));
+    this.#slots = new Map(
+      shape.fields.map((field, index) => [
+        field.name,
+        { index, write: cursorTimeCell(field, shape) ?? writers[field.type] },
+      ]),
+    );
     this.#blank = names.map(() => "");
     this.#commas = Array.from({ length: names.length + 1 }, (_, count) => ",".repeat(count));
     this.#json = writers.json;

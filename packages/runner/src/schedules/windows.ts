@@ -1,4 +1,12 @@
-import { formatDuration, HALF_HOUR, isoTime, type TimeRange } from "connector/core";
+import {
+  formatDuration,
+  isoTime,
+  type Margins,
+  marginsOf,
+  type TimeRange,
+  type WindowRules,
+  windowAfter,
+} from "connector/core";
 import type { Agenda, Schedule } from "./agenda.js";
 
 // What a schedule expects of its windows. The real ones start from what was committed, never from here.
@@ -7,19 +15,14 @@ const RUNS_THAT_MAY_BE_MISSED = 2;
 const LEAST_EXCESS = 6 * 3_600_000;
 
 /** Undefined stands for all streams, where the configuration names none. */
-export function streamsOf(schedule: Schedule): (string | undefined)[] {
+function streamsOf(schedule: Schedule): (string | undefined)[] {
   return schedule.streams ?? (schedule.configuredStreams ? Object.keys(schedule.configuredStreams) : [undefined]);
 }
 
-function margins(schedule: Schedule, stream: string | undefined): { overlap: number; buffer: number; whole: boolean } {
+function margins(schedule: Schedule, stream: string | undefined): Margins {
   const own = stream === undefined ? undefined : schedule.configuredStreams?.[stream];
-  const whole = own?.load_strategy === "full_refresh";
-  return {
-    overlap:
-      own?.deduplication.strategy === "none" ? (own.overlap ?? 0) : (schedule.overlap ?? own?.overlap ?? HALF_HOUR),
-    buffer: schedule.buffer ?? own?.buffer ?? (whole ? 0 : HALF_HOUR),
-    whole,
-  };
+  const kind = { appends: own?.deduplication.strategy === "none", replaces: own?.load_strategy === "full_refresh" };
+  return marginsOf(kind, own, schedule);
 }
 
 /** How long after its tick a run starts. A data day is read to its very end, which means waiting out the buffer. */
@@ -27,8 +30,13 @@ export function delayOf(schedule: Schedule): number {
   return schedule.data_days ? Math.max(...streamsOf(schedule).map((stream) => margins(schedule, stream).buffer)) : 0;
 }
 
+function timingOf(schedule: Schedule, stream: string | undefined, tick: number): Margins & { now: number } {
+  return { now: tick + delayOf(schedule), ...margins(schedule, stream) };
+}
+
 function windowEnd(schedule: Schedule, stream: string | undefined, tick: number): number {
-  return tick + delayOf(schedule) - margins(schedule, stream).buffer;
+  const { now, buffer } = timingOf(schedule, stream, tick);
+  return now - buffer;
 }
 
 /** The stream's last run before `time`, among all its schedules. */
@@ -45,16 +53,19 @@ interface Run {
   end: number;
 }
 
-/** What a tick reads if the runs before it succeed. Undefined if it reads everything. */
+/** What a tick reads if the runs before it succeed. Undefined if that is nothing, or if no run comes before it. */
 export function plannedWindow(
   agenda: Agenda,
   schedule: Schedule,
-  stream: string | undefined,
+  stream: string,
+  rules: WindowRules,
   tick: number,
 ): TimeRange | undefined {
-  const { overlap, whole } = margins(schedule, stream);
-  if (whole) return undefined;
-  return [previousRun(agenda, schedule.connection, stream, tick).end - overlap, windowEnd(schedule, stream, tick)];
+  const earlier = agenda
+    .syncsOf(schedule.connection, stream)
+    .map((each) => timingOf(each, stream, each.timetable.runBefore(tick)))
+    .filter(({ now }) => Number.isFinite(now));
+  return earlier.length > 0 ? windowAfter(rules, earlier, timingOf(schedule, stream, tick)) : undefined;
 }
 
 /** Describes a window from `position` that is far longer than the stream's schedules and holidays imply. */

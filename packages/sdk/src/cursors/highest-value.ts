@@ -3,9 +3,9 @@ import type { Cursor, Page } from "../define-stream.js";
 import { ConnectorError } from "../errors.js";
 import { type ExactNumber, exactNumber } from "../json.js";
 import type { SourceRecord } from "../source.js";
-import { isoTime, parseDuration } from "../time.js";
+import { isoTime, parseDuration, SECOND } from "../time.js";
 import { RecentRecords } from "./recent-records.js";
-import { recordTime, startOf, type TimeOptions } from "./record-time.js";
+import { startOf, type TimeOptions, TimeReader } from "./record-time.js";
 
 interface Order {
   /** The API returns the lowest values first, so every page can be a checkpoint. */
@@ -30,19 +30,24 @@ export function highestTime<const FieldName extends string>(
   options: HighestTimeOptions,
 ): Cursor<FieldName, { since: DateTime }> {
   const lookback = parseDuration(options.lookback ?? "0");
-  return highest(field, options, {
-    start: startOf(options),
+  const { zone, format } = options;
+  const start = startOf(options);
+  const reader = new TimeReader(options);
+  const cursor = highest<FieldName, number, DateTime>(field, options, {
+    start,
     read(value) {
-      const time = recordTime(value, options);
+      const time = reader.millisecondsOf(value);
       return Number.isFinite(time) ? time : undefined;
     },
     // In whole seconds, as an API that takes no fractions would otherwise be asked for less than is wanted.
-    rewind: (time) => Math.floor((time - lookback) / 1000) * 1000,
+    rewind: (time) => reader.clock.settled(Math.floor((time - lookback) / SECOND) * SECOND),
+    leastAfter: (time) => reader.clock.settled(time),
     ceiling: (now) => now,
     write: isoTime,
     parse: Date.parse,
-    since: (time) => DateTime.fromMillis(time, { zone: options.zone ?? "utc" }),
+    since: (time) => DateTime.fromMillis(time, { zone: zone ?? "utc" }),
   });
+  return { ...cursor, time: { zone, format } };
 }
 
 /** Asks for records from the highest `field` seen so far. `since` is included, and keeps every digit. */
@@ -54,6 +59,7 @@ export function highestInteger<const FieldName extends string>(
     start: BigInt(options.start ?? 0),
     read: (value) => (/^-?\d+$/.test(String(value)) ? BigInt(String(value)) : undefined),
     rewind: (value) => value - BigInt(options.lookback ?? 0),
+    leastAfter: (value) => value,
     ceiling: () => Infinity,
     write: String,
     parse: BigInt,
@@ -65,6 +71,8 @@ interface Scale<Value, Since> {
   start: Value;
   read(value: unknown): Value | undefined;
   rewind(value: Value): Value;
+  /** The lowest value that can follow this one in ascending order: lower than it where the clocks go back. */
+  leastAfter(value: Value): Value;
   /** Anything above this is loaded, but does not move the cursor. */
   ceiling(now: number): number;
   write(value: Value): string;
@@ -110,7 +118,8 @@ function highest<FieldName extends string, Value extends number | bigint, Since>
         for (const record of page) {
           const value = scale.read(record[field]);
           if (value !== undefined) {
-            if (ascending && previous !== undefined && value < previous) throw outOfOrder(field, record[field]);
+            if (ascending && previous !== undefined && value < previous && value < scale.leastAfter(previous))
+              throw outOfOrder(field, record[field]);
             previous = value;
             if (value < since) ignored++;
             if (value < since || (value >= readFrom && value < goesOnFrom)) continue;

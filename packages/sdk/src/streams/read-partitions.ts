@@ -96,6 +96,14 @@ export async function* readPartitions<Partition>(
   if (keeps === "list") yield { records: [], position, state: { list, position } };
 }
 
+/** The state from which each listed partition would be read. */
+export async function partitionStates(state: Json, list: AsyncIterable<PartitionPage<unknown>>): Promise<Json[]> {
+  const cursors = new PartitionCursors((state as State | null)?.cursors);
+  const states: Json[] = [];
+  for await (const { partitions } of list) for (const id of partitions.keys()) states.push(cursors.get(id));
+  return states;
+}
+
 /** Positions are whole numbers or ISO times. */
 function isBefore(a: string, b: string): boolean {
   return Number.isNaN(Number(a)) ? Date.parse(a) < Date.parse(b) : Number(a) < Number(b);

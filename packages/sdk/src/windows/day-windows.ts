@@ -1,9 +1,10 @@
 import { DateTime } from "luxon";
-import { isDateOnly, recordTime, startOf } from "../cursors/record-time.js";
+import { isDateOnly, TimeReader } from "../cursors/record-time.js";
 import type { Cursor } from "../define-stream.js";
 import type { SourceRecord, TimeRange } from "../source.js";
-import { DAY, days } from "./grid.js";
-import { type TimeWindowOptions, type WindowSlice, windowReader } from "./time-windows.js";
+import { DAY } from "../time.js";
+import { gridOf } from "./grid.js";
+import { type TimeWindowOptions, type WindowSlice, windowCursor } from "./time-windows.js";
 
 export interface DaySlice extends WindowSlice {
   /** The window's first and last day, both included, as ISO dates. With the default step they are the same. */
@@ -17,26 +18,27 @@ export function dayWindows<const FieldName extends string>(
   options: Omit<TimeWindowOptions, "trackChanges">,
 ): Cursor<FieldName, DaySlice> {
   const { zone = "utc", format } = options;
-  startOf(options);
-  const grid = days(zone);
-  const read = windowReader(field, { ...options, step: options.step ?? "1d" }, grid);
+  const cursor = windowCursor(field, { ...options, step: options.step ?? "1d" }, "day");
+  const grid = gridOf({ unit: "day", zone });
+  const reader = new TimeReader(options);
   const dateOf = (time: DateTime): string => time.toISODate() as string;
 
   const isIn = ([from, to]: TimeRange, { [field]: value }: SourceRecord): boolean => {
-    const time = isDateOnly(value, format) ? Number.NaN : recordTime(value, options);
+    const time = isDateOnly(value, format) ? Number.NaN : reader.millisecondsOf(value);
     return !(time < from || time >= to);
   };
   const widen = (time: number, by: number): number => (Number.isFinite(time) ? grid.shift(time, by) : time);
 
   return {
-    kind: "window",
-    field,
+    ...cursor,
     async *read(request, readSlice) {
       // A backfill's range may cut a day, so whole days are read and its own records are picked out.
       const range = request.reread?.range;
       const wholeDays: TimeRange | undefined = range && [widen(range[0], 0), widen(range[1] - 1, DAY)];
-      const pages = read({ ...request, reread: request.reread && { ...request.reread, range: wholeDays } }, (slice) =>
-        readSlice({ ...slice, firstDay: dateOf(slice.window.from), lastDay: dateOf(slice.window.to.minus(1)) }),
+      const pages = cursor.read(
+        { ...request, reread: request.reread && { ...request.reread, range: wholeDays } },
+        (slice) =>
+          readSlice({ ...slice, firstDay: dateOf(slice.window.from), lastDay: dateOf(slice.window.to.minus(1)) }),
       );
       for await (const page of pages) {
         yield {

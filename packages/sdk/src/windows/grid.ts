@@ -1,7 +1,6 @@
-import { DateTime } from "luxon";
-
-export const SECOND = 1000;
-export const DAY = 86_400 * SECOND;
+import { WallClock } from "../cursors/wall-clock.js";
+import type { WindowRules } from "../source.js";
+import { DAY, HOUR, SECOND } from "../time.js";
 
 /** The instants at which a window may begin or end. */
 export interface Grid {
@@ -14,19 +13,35 @@ export interface Grid {
   shift(time: number, duration: number): number;
 }
 
-export const seconds: Grid = {
-  unit: SECOND,
-  smallest: 3600 * SECOND,
-  floor: (time) => Math.floor(time / SECOND) * SECOND,
-  shift: (time, duration) => time + Math.trunc(duration / SECOND) * SECOND,
-};
+export function gridOf({ unit, zone }: Pick<WindowRules, "unit" | "zone">): Grid {
+  return unit === "day" ? days(zone) : seconds(zone);
+}
+
+/** The first instant of the grid that is not before `time`. */
+export function ceiling(grid: Grid, time: number): number {
+  const floor = grid.floor(time);
+  return floor === time ? time : grid.shift(floor, grid.unit);
+}
+
+/** Every second, except within an hour that the clocks repeat: a time without an offset could lie on either side. */
+function seconds(zone: string): Grid {
+  const clock = new WallClock(zone);
+  return {
+    unit: SECOND,
+    smallest: HOUR,
+    floor: (time) => clock.settled(Math.floor(time / SECOND) * SECOND),
+    shift(time, duration) {
+      const moved = time + Math.trunc(duration / SECOND) * SECOND;
+      if (moved === time) return time;
+      return clock.repetitionAround(moved)?.[moved < time ? 0 : 1] ?? moved;
+    },
+  };
+}
 
 /** Calendar days, which have 23 or 25 hours when the clocks change. */
-export function days(zone: string): Grid {
+function days(zone: string): Grid {
+  const clock = new WallClock(zone);
   const shift = (time: number, duration: number): number =>
-    DateTime.fromMillis(time, { zone })
-      .plus({ days: Math.trunc(duration / DAY) })
-      .startOf("day")
-      .toMillis();
+    clock.instantOf((Math.floor(clock.readingAt(time) / DAY) + Math.trunc(duration / DAY)) * DAY);
   return { unit: DAY, smallest: DAY, floor: (time) => shift(time, 0), shift };
 }

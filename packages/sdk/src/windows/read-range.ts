@@ -41,7 +41,8 @@ export async function* readRange(
     } catch (error) {
       step = Math.floor(Math.round((slice[1] - from) / grid.unit) / 2) * grid.unit;
       // Records already yielded without a checkpoint would come twice.
-      if (uncovered || step < grid.smallest || !rules.shrinkOn?.(error, slice)) throw error;
+      if (uncovered || step < grid.smallest || grid.shift(from, step) >= slice[1] || !rules.shrinkOn?.(error, slice))
+        throw error;
     }
   }
 }

@@ -1,12 +1,12 @@
 import { DateTime } from "luxon";
-import { isDateOnly, recordTime, startOf, type TimeOptions } from "../cursors/record-time.js";
+import { isDateOnly, startOf, type TimeOptions, TimeReader } from "../cursors/record-time.js";
 import type { Cursor, Page } from "../define-stream.js";
-import type { SourceRecord, StreamRequest, TimeRange } from "../source.js";
+import type { SourceRecord, StreamRequest, TimeRange, WindowRules } from "../source.js";
 import { interleave } from "../streams/interleave.js";
 import { parseDuration } from "../time.js";
 import { CoverageMap } from "./coverage.js";
-import { type Grid, SECOND, seconds } from "./grid.js";
-import { advance, type PlannedRead, PURPOSES, planReads, type WindowRules } from "./plan-reads.js";
+import { gridOf } from "./grid.js";
+import { advance, type Limits, limitsOf, type PlannedRead, PURPOSES, planReads } from "./plan-reads.js";
 import { type RangeRules, type Reached, readRange } from "./read-range.js";
 
 /** `from` is included and `to` is not. Both are whole seconds, in the cursor's zone. */
@@ -48,48 +48,46 @@ export function timeWindows<const FieldName extends string>(
   field: FieldName,
   options: TimeWindowOptions,
 ): Cursor<FieldName, WindowSlice> {
-  return { kind: "window", field, read: windowReader(field, options, seconds) };
+  return windowCursor(field, options, "second");
 }
 
-export function windowReader(
-  field: string,
+export function windowCursor<FieldName extends string>(
+  field: FieldName,
   options: TimeWindowOptions,
-  grid: Grid,
-): Cursor<string, WindowSlice>["read"] {
+  unit: WindowRules["unit"],
+): Cursor<FieldName, WindowSlice> {
   const { zone = "utc", format, ascending = false, trackChanges = false } = options;
+  const grid = gridOf({ unit, zone });
   const start = grid.floor(startOf(options));
+  const rules: WindowRules = { start, unit, zone, lookback: parseDuration(options.lookback ?? "0") };
+  const reader = new TimeReader(options);
   const step = Math.max(grid.unit, parseDuration(options.step ?? "30d"));
-  const lookback = parseDuration(options.lookback ?? "0");
   const toWindow = ([from, to]: TimeRange): Window => ({
     from: DateTime.fromMillis(from, { zone }),
     to: DateTime.fromMillis(to, { zone }),
   });
   const timeOf = (record: SourceRecord): number =>
-    grid === seconds && isDateOnly(record[field], format) ? Number.NaN : recordTime(record[field], options);
+    unit === "second" && isDateOnly(record[field], format) ? Number.NaN : reader.millisecondsOf(record[field]);
+  const hasTime = (record: SourceRecord): boolean => !Number.isNaN(reader.millisecondsOf(record[field]));
 
-  function rulesFor(request: StreamRequest): WindowRules {
-    const end = grid.floor(request.now - request.buffer);
-    const overlap = request.overlap && Math.max(request.overlap, lookback);
-    return {
-      start,
-      end,
-      readUntil: request.readBuffer ? grid.floor(request.now + SECOND) : end,
-      rewind: (time) => grid.shift(time, -overlap),
-      trackChanges: trackChanges !== false && !request.reread,
-    };
+  async function plan(
+    request: StreamRequest,
+  ): Promise<{ limits: Limits; everyPartition: string[]; state: CoverageMap; reads: PlannedRead[] }> {
+    const limits = limitsOf(rules, request, trackChanges !== false && !request.reread);
+    const groups = (await options.partitions?.()) ?? [[""]];
+    const state = new CoverageMap(request.state);
+    return { limits, everyPartition: groups.flat(), state, reads: planReads(groups, state, request, limits) };
   }
 
-  return async function* (request, readSlice): AsyncGenerator<Page> {
-    const rules = rulesFor(request);
-    const groups = (await options.partitions?.()) ?? [[""]];
-    const everyPartition = groups.flat();
-    const state = new CoverageMap(request.state);
-    const reads = planReads(groups, state, request, rules);
+  const readWindows: Cursor<FieldName, WindowSlice>["read"] = async function* (request, readSlice) {
+    const { limits, everyPartition, state, reads } = await plan(request);
     const unread = new Map(reads.flatMap((read) => (read.changed ? [] : [[read, read.range[1] - read.range[0]]])));
     const remaining = (): number => [...unread.values()].reduce((sum, length) => sum + length, 0);
     const total = remaining();
     let window: TimeRange | undefined;
     let ignored = 0;
+    // A row without a time is in no range, so it would stay beside its new copy.
+    const replacesByTime = request.appends && request.reread?.range;
 
     const rangeRules: RangeRules = {
       field,
@@ -99,7 +97,7 @@ export function windowReader(
       timeOf,
       keepsOutsider(time, [, to]) {
         // No window would ever reach a record dated 2099. Each sync repeats it, which only an overlap allows.
-        const isKept = request.overlap > 0 && to === rules.readUntil && time > Math.max(request.now, Date.now());
+        const isKept = request.overlap > 0 && to === limits.readUntil && time > Math.max(request.now, Date.now());
         if (!isKept) ignored++;
         return isKept;
       },
@@ -129,10 +127,11 @@ export function windowReader(
           ? lanes[0]
           : interleave(lanes, GROUPS_AT_ONCE, ({ through }) => through !== undefined);
       for await (const { records, through, read } of steps) {
-        const page: Page = { records, ignored };
+        const kept = replacesByTime ? records.filter(hasTime) : records;
+        const page: Page = { records: kept, ignored: ignored + records.length - kept.length };
         ignored = 0;
         if (through !== undefined) {
-          for (const id of read.partitions) state.set(id, advance(state.get(id), read, through, rules));
+          for (const id of read.partitions) state.set(id, advance(state.get(id), read, through, limits));
           if (!read.changed) {
             window = [Math.min(window?.[0] ?? Infinity, read.range[0]), Math.max(window?.[1] ?? -Infinity, through)];
             unread.set(read, read.range[1] - through);
@@ -143,5 +142,15 @@ export function windowReader(
         yield page;
       }
     }
+  };
+
+  return {
+    kind: "window",
+    field,
+    time: { zone: options.zone, format },
+    windows: rules,
+    rangesToRead: async (request) =>
+      (await plan(request)).reads.flatMap(({ changed, range }) => (changed ? [] : [range])),
+    read: readWindows,
   };
 }

@@ -1,0 +1,82 @@
+import { DAY, HOUR, type Json, SECOND, type SourceRecord, type StreamInfo, TimeReader } from "connector/core";
+import { foreignCursor } from "./foreign-state.js";
+
+// How far ahead a time may innocently be: by a fast clock, by a zone that it does not name, and as a month's end.
+const [BY_CLOCK, BY_ZONE, BY_WINDOW] = [HOUR, 15 * HOUR, 35 * DAY];
+
+// These match names in snake case.
+const TIME_NAME = /(^|_)(at|on|ts|since|date|datetime|time|timestamp|updated|modified|created)$|modstamp$/;
+const BOOKMARK_NAME = /^(|replication_key_value|cursor|cursor_value|bookmark|last_record)$/;
+const NO_BOOKMARK = /expir|token|(^|_)(exp|end|to|until|valid|next|partition)(_|$)/;
+// A number such as 20260105123000 would pass for a distant epoch.
+const DATE_IN_DIGITS = /^20\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])/;
+
+const reader = new TimeReader({});
+const snakeCase = (name: string): string => name.replace(/(?<=[a-z])(?=[A-Z])|\W/g, "_").toLowerCase();
+
+/** Tells whether one stream's state has moved into the future, from which the source would send nothing new. */
+export class BookmarkWatch {
+  readonly #field?: string;
+  readonly #fieldName?: string;
+  /** Otherwise a number may be an id. */
+  readonly #numbersAreTimes: boolean;
+  /** The latest cursor value of the records so far, if that is in the future. */
+  #misdated = -Infinity;
+
+  constructor(
+    private readonly stream: string,
+    { cursor, fields }: StreamInfo,
+    private readonly appends: boolean,
+  ) {
+    this.#field = cursor?.field;
+    this.#fieldName = cursor?.field && snakeCase(cursor.field.split(".").at(-1) as string);
+    const type = fields.find(({ name }) => name === this.#field)?.type;
+    this.#numbersAreTimes = type === "timestamp" || TIME_NAME.test(this.#fieldName ?? "");
+  }
+
+  notice(records: SourceRecord[]): void {
+    if (this.#field === undefined) return;
+    const now = Date.now();
+    for (const { [this.#field]: value } of records) {
+      const time = timeOf(value, this.#numbersAreTimes);
+      if (!(time > now + BY_CLOCK && time > this.#misdated)) continue;
+      // Some APIs label local time as UTC. A false alarm costs a merging stream a reread, but stops an appending one.
+      if (time > now + BY_ZONE || (!this.appends && reader.partsOf(value)?.offset)) this.#misdated = time;
+    }
+  }
+
+  /** The time in the state that is a misdated record's, or is named like a bookmark and beyond any window's end. */
+  futureIn(state: Json): number | undefined {
+    const { part, isOwn } = this.#partOf(state);
+    for (const [path, value] of leaves(part, [])) {
+      const name = path.at(-1) ?? "";
+      const isCursor = name === this.#fieldName || (isOwn && BOOKMARK_NAME.test(name));
+      const isTime = isOwn && TIME_NAME.test(name);
+      if (Math.abs(timeOf(value, true) - this.#misdated) < SECOND) return this.#misdated;
+      if (!(isCursor || isTime) || path.some((key) => key !== this.#fieldName && NO_BOOKMARK.test(key))) continue;
+      const time = timeOf(value, isCursor ? this.#numbersAreTimes : true);
+      if (time > Date.now() + BY_WINDOW) return time;
+    }
+    return undefined;
+  }
+
+  /** What concerns this stream. A state that does not name it may hold other streams' bookmarks too. */
+  #partOf(state: Json): { part: unknown; isOwn: boolean } {
+    const { kind, own, shared } = foreignCursor(state) ?? {};
+    if (kind === "global" || shared === undefined) return { part: own, isOwn: true };
+    const { bookmarks, ...rest } = (shared ?? {}) as { bookmarks?: Record<string, Json> } & Record<string, Json>;
+    const named = bookmarks?.[this.stream] ?? rest[this.stream];
+    return { part: named ?? shared, isOwn: named !== undefined };
+  }
+}
+
+function timeOf(value: unknown, numbersAreTimes: boolean): number {
+  if (typeof value === "string" && value[4] === "-") return reader.millisecondsOf(value);
+  return numbersAreTimes && !DATE_IN_DIGITS.test(String(value)) ? reader.millisecondsOf(value) : Number.NaN;
+}
+
+function* leaves(value: unknown, path: string[]): Generator<[path: string[], value: unknown]> {
+  if (Array.isArray(value)) for (const item of value) yield* leaves(item, path);
+  else if (typeof value !== "object") yield [path, value];
+  else for (const [key, item] of Object.entries(value ?? {})) yield* leaves(item, [...path, snakeCase(key)]);
+}

@@ -1,0 +1,81 @@
+import {
+  type ColumnType,
+  ConfigError,
+  ceiling,
+  gridOf,
+  isDateFormat,
+  isoTime,
+  LEAST_EPOCH_MILLISECONDS,
+  type RangeBounds,
+  SECOND,
+  type TimeRange,
+  WallClock,
+} from "connector/core";
+import type { StreamPlan } from "./plan.js";
+
+type CursorPlan = Pick<StreamPlan, "stream" | "fields" | "cursorField" | "cursorTime" | "cursorIsDate" | "windowRules">;
+
+const EPOCH_TYPES: (ColumnType | undefined)[] = ["integer", "big_integer", "number", "decimal"];
+
+function columnType({ fields, cursorField }: CursorPlan): ColumnType | undefined {
+  return fields.find(({ name }) => name === cursorField)?.type;
+}
+
+function holdsDays(plan: CursorPlan): boolean {
+  const format = plan.cursorTime?.format;
+  return plan.cursorIsDate || columnType(plan) === "date" || (format !== undefined && isDateFormat(format));
+}
+
+/**
+ * What a backfill of the range reads of one stream and, with `remove`, answers for. It may be empty.
+ * It never begins before the stream's start, nor ends in a day that a daily cursor will not read yet.
+ */
+export function backfillRange(plan: CursorPlan, [from, to]: TimeRange, remove: boolean, now: number): TimeRange {
+  const rules = plan.windowRules;
+  if (!rules) return [from, to];
+  // Rows that have only a date cannot be told apart within their day, so whole days are replaced.
+  const isByDay = remove && holdsDays(plan);
+  const edges = gridOf({ ...rules, unit: isByDay ? "day" : "second" });
+  const latest = (isByDay ? edges : gridOf(rules)).floor(now);
+  return [Math.max(edges.floor(from), ceiling(edges, rules.start)), Math.min(ceiling(edges, to), latest)];
+}
+
+/** The values of the cursor's column that lie in the range. Undefined if they cannot be told from the others. */
+export function cursorBounds(plan: CursorPlan, [from, to]: TimeRange): RangeBounds | undefined {
+  const type = columnType(plan);
+  if (type === "timestamp") return [[isoTime(from), isoTime(to)]];
+  // A cursor that declares no rules may mean anything by a number or a local time.
+  if (!plan.windowRules) return undefined;
+  if (EPOCH_TYPES.includes(type)) return plan.cursorTime?.format ? undefined : epochBounds(from, to);
+  const clock = new WallClock(plan.windowRules.zone);
+  const local = (time: number): string => isoTime(clock.readingAt(time)).slice(0, -1);
+  if (type === "local_timestamp") return [[local(from), local(to)]];
+  return type === "date" ? [[local(from).slice(0, 10), local(to).slice(0, 10)]] : undefined;
+}
+
+/** Why a range without bounds cannot be replaced, and the remedy. */
+export function lackOfBounds(plan: CursorPlan): string {
+  const { cursorField } = plan;
+  if (cursorField === undefined)
+    return "its cursor is in no column, so the range's rows cannot be told from the others. Leave out --remove";
+  return (
+    `the range's rows cannot be told from the others by the ${columnType(plan)} column ${cursorField}. ` +
+    `Leave out --remove, or set column_types: { ${cursorField}: timestamp } and run \`connector refresh --remove\``
+  );
+}
+
+/** For a backfill that has begun, whose column may have changed its type since. */
+export function requiredBounds(plan: CursorPlan, range: TimeRange): RangeBounds {
+  const bounds = cursorBounds(plan, range);
+  if (!bounds) throw new ConfigError(`${plan.stream}: ${lackOfBounds(plan)}`);
+  return bounds;
+}
+
+/** Each value is seconds or milliseconds by its own size. */
+function epochBounds(from: number, to: number): RangeBounds {
+  const milliseconds = (time: number): string => `${Math.max(time, LEAST_EPOCH_MILLISECONDS)}`;
+  return [
+    [`${from / SECOND}`, `${to / SECOND}`],
+    [milliseconds(from), milliseconds(to)],
+  ];
+}

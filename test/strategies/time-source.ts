@@ -1,0 +1,31 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { dayWindows, defineSource, defineStream, highestTime, timeWindows } from "connector/sdk";
+import { z } from "zod";
+
+const CURSORS = { timeWindows, dayWindows, highestTime };
+const TYPES = { timestamp: z.iso.datetime(), date: z.iso.date(), integer: z.int(), string: z.string() };
+
+/** One stream, `items`, from `items.json`. Each entry has a record and the true instant by which the API filters it. */
+export default defineSource({
+  name: "times",
+  config: z.object({
+    cursor: z.enum(Object.keys(CURSORS)).default("timeWindows"),
+    type: z.enum(Object.keys(TYPES)).default("timestamp"),
+    options: z.looseObject({ start: z.string() }),
+    partitions: z.array(z.string()).optional(),
+  }),
+  streams: ({ cursor, type, options, partitions }, { directory }) => ({
+    items: defineStream({
+      schema: z.object({ id: z.int(), stamp: TYPES[type], paid: z.iso.datetime() }),
+      primaryKey: ["id"],
+      cursor: CURSORS[cursor]("stamp", options),
+      partitions,
+      async *read({ window, since }) {
+        const entries = JSON.parse(readFileSync(join(directory, "items.json"), "utf8"));
+        const [from, to] = window ? [+window.from, +window.to] : [+since, Infinity];
+        yield entries.filter(({ instant }) => instant >= from && instant < to).map(({ record }) => record);
+      },
+    }),
+  }),
+});
