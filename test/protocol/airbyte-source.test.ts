@@ -256,10 +256,13 @@ test("state moves in from Airbyte and out again, and is never overwritten", asyn
     "airbyte.json",
     JSON.stringify({ stateType: "stream", streamState: [{ streamDescriptor: { name: "a" }, streamState: { id: 7 } }] }),
   );
-  expect((await project.ok("state", "import", "airbyte.json")).streams.map((each) => each.status)).toEqual([
-    "succeeded",
-    "skipped",
-  ]);
+  expect(await project.run("state", "import", "airbyte.json")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("The table a has no rows"),
+  });
+  expect(
+    (await project.ok("state", "import", "airbyte.json", "--without-history")).streams.map((each) => each.status),
+  ).toEqual(["succeeded", "skipped"]);
   expect(await project.ok("state", "export")).toEqual([state("a", { id: 7 }).state]);
   await sync({ config: project.config });
   expect(JSON.parse(project.reads()[0].state)).toEqual([state("a", { id: 7 }).state]);

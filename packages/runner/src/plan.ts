@@ -1,4 +1,13 @@
-import { type DestinationTraits, type Field, HALF_HOUR, type Layout, type StreamInfo } from "connector/core";
+import {
+  type DestinationTraits,
+  type Field,
+  type Layout,
+  marginsOf,
+  parseDuration,
+  type StreamInfo,
+  type TimeSpelling,
+  type WindowRules,
+} from "connector/core";
 import type { StreamSettings } from "./config/schema.js";
 import { suggest } from "./config/suggest.js";
 import type { Connection } from "./connection.js";
@@ -20,6 +29,11 @@ export interface StreamPlan {
   cursorKind?: "window" | "opaque";
   /** Also set where it only orders a record's versions. */
   cursorField?: string;
+  /** Present if the cursor's field holds times. */
+  cursorTime?: TimeSpelling;
+  /** Whether the source declares that field a date, whatever `column_types` makes of it. */
+  cursorIsDate: boolean;
+  windowRules?: WindowRules;
   deleteMarker?: string;
   mayBeEmpty: boolean;
   overlap: number;
@@ -112,13 +126,22 @@ export function planStream(
     order: key.length === 0 || appends ? [] : order,
     cursorKind,
     cursorField,
+    cursorTime: info.cursor?.time,
+    cursorIsDate: info.fields.some(({ name, type }) => name === cursorField && type === "date"),
+    windowRules: info.cursor?.windows,
     deleteMarker: key.length === 0 ? undefined : info.deleteMarker,
     mayBeEmpty: info.mayBeEmpty ?? false,
-    overlap: settings.overlap ?? (write === "append" ? 0 : HALF_HOUR),
-    buffer: settings.buffer ?? (strategy === "full_refresh" ? 0 : HALF_HOUR),
+    ...marginsOf({ appends, replaces: strategy === "full_refresh" }, settings),
     privacy,
     isPartitioned: info.isPartitioned,
   };
+}
+
+/** The plan with the overlap and buffer that one run asks for. */
+export function withMargins(plan: StreamPlan, run: { overlap?: string; buffer?: string }): StreamPlan {
+  const [overlap, buffer] = [run.overlap, run.buffer].map((text) => (text === undefined ? text : parseDuration(text)));
+  const kind = { appends: plan.write === "append", replaces: plan.strategy === "full_refresh" };
+  return { ...plan, ...marginsOf(kind, plan.settings, { overlap, buffer }) };
 }
 
 export function mergesByHash({ write, key }: StreamPlan): boolean {

@@ -8,8 +8,7 @@ const TIME_TO_STOP = 2000;
 export async function stoppable(loading: Promise<SourceDefinition>, signal: AbortSignal): Promise<SourceDefinition> {
   const definition = await new Patience(signal, TIME_TO_STOP).waitOnce(loading);
   return {
-    name: definition.name,
-    config: definition.config,
+    ...definition,
     async open(config, context) {
       const patience = new Patience(context.signal, TIME_TO_STOP);
       return stoppableCalls(
@@ -42,7 +41,7 @@ function stoppableContext(context: SourceContext, patience: Patience): SourceCon
 }
 
 function stoppableCalls(source: Source, patience: Patience): Source {
-  const exportState = source.exportState?.bind(source);
+  const [exportState, rangesToRead] = [source.exportState?.bind(source), source.rangesToRead?.bind(source)];
   return {
     identity: () => patience.wait(source.identity()),
     check: () => patience.wait(source.check()),
@@ -51,6 +50,7 @@ function stoppableCalls(source: Source, patience: Patience): Source {
     readsTogether: source.readsTogether,
     sharesState: source.sharesState?.bind(source),
     read: (requests, signal) => stoppableRead(source.read(requests, signal), signal),
+    rangesToRead: rangesToRead && ((request) => patience.wait(rangesToRead(request))),
     exportState: exportState && ((states) => patience.wait(exportState(states))),
     importState: source.importState?.bind(source),
   };

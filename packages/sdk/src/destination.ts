@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { ColumnType } from "./fields.js";
 import type { Json } from "./json.js";
-import type { ConnectorContext, TimeRange } from "./source.js";
+import type { ConnectorContext } from "./source.js";
 
 export interface Column {
   name: string;
@@ -120,6 +120,9 @@ export interface Load {
   hasDeletes: boolean;
 }
 
+/** Half-open ranges of a column's values, as text that can be cast to its type. */
+export type RangeBounds = [from: string, to: string][];
+
 export type Step =
   /**
    * Writes rows into the live table or a temp table, as the layout says. An unchanged row is left alone, except that
@@ -131,8 +134,8 @@ export type Step =
    * the columns that the layout lacks, and a historical table keeps its versions. `blank` columns keep no old value.
    */
   | { kind: "swap"; from: string; generation: number; sameKey: boolean; blank: string[] }
-  /** Makes a temp table's rows the only ones in a range of the cursor, sparing those extracted `since`. */
-  | { kind: "replace-range"; from: string; range: TimeRange; generation: number; since: number }
+  /** Makes a temp table's rows the only ones whose cursor is within `bounds`, sparing those extracted `since`. */
+  | { kind: "replace-range"; from: string; bounds: RangeBounds; generation: number; since: number }
   /** Adds a temp table's rows to the live table's, merging where the layout says so. */
   | { kind: "absorb"; from: string }
   | { kind: "drop-generations"; below: number }

@@ -1,4 +1,4 @@
-import type { RemovingStep } from "connector/core";
+import type { Column, RemovingStep } from "connector/core";
 import { freshValues, rowKey, updateInPlace } from "./swap.js";
 import { type TableSql, withoutOrigin } from "./table-sql.js";
 import { VersionOrder } from "./version-order.js";
@@ -10,9 +10,11 @@ export function dropGenerationsStatement(sql: TableSql, below: number): string {
 }
 
 /** The live rows `t` that a backfill answers for. An appending table's older generations are snapshots, and stay. */
-export function inRange(sql: TableSql, { range: [from, to], generation }: ReplaceRange): string {
-  const cursor = `t.${sql.name(sql.layout.cursor?.name ?? "")}`;
-  const range = `${cursor} >= ${sql.time(from)} AND ${cursor} < ${sql.time(to)}`;
+export function inRange(sql: TableSql, { bounds, generation }: ReplaceRange): string {
+  const { name, type } = sql.layout.cursor as Column;
+  const cursor = `t.${sql.name(name)}`;
+  const value = (text: string): string => `CAST('${text}' AS ${sql.dialect.types[type]})`;
+  const range = `(${bounds.map(([from, to]) => `${cursor} >= ${value(from)} AND ${cursor} < ${value(to)}`).join(" OR ")})`;
   return sql.layout.write === "append" ? `${range} AND t._generation_id = ${generation}` : range;
 }
 

@@ -1,4 +1,4 @@
-import { CLOCK_TOLERANCE, type Column, isoTime, LEAST_EPOCH_MILLISECONDS } from "connector/core";
+import { CLOCK_TOLERANCE, type Column, isoTime, LEAST_EPOCH_MILLISECONDS, ZONE_LEAD } from "connector/core";
 import type { TableSql } from "./table-sql.js";
 
 // Only what every database can cast, since in Postgres a cast that fails ends the commit.
@@ -8,8 +8,6 @@ const CLOCK = "([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,9})?)?";
 const OFFSET = "Z|[+-](0[0-9]|1[0-4])(:?[0-5][0-9])?";
 const TIME_TEXT = `([12][0-9]{3}-(${MONTH_AND_DAY})|${LEAP_DAY})([T ]${CLOCK}(${OFFSET})?)?`;
 const NUMBER_TEXT = "-?[0-9]{1,29}([.][0-9]{1,9})?";
-/** A time with no zone may be this far ahead of UTC, and still have passed. */
-const ZONE_LEAD = 14 * 3_600_000;
 
 interface Term {
   of(alias: string): string;

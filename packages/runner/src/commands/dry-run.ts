@@ -1,14 +1,25 @@
 import { randomUUID } from "node:crypto";
-import { isoTime, type Step, tempTableName } from "connector/core";
+import { failureKind, isoTime, type Step, tempTableName } from "connector/core";
 import { Connection } from "../connection.js";
+import { requestFor } from "../jobs/routes.js";
+import { type StreamPlan, withMargins } from "../plan.js";
+import { unseal } from "../privacy/sealed-state.js";
+import type { State } from "../tables/state.js";
 import { openForSync } from "./inspect.js";
 import { type SyncOptions, syncOperation } from "./sync.js";
+
+interface Window {
+  from: string;
+  to: string;
+}
 
 export interface DryRun {
   stream: string;
   table: string;
-  /** The window that a stream with a window cursor would read. `from` is null for the source's start. */
-  window: { from: string | null; to: string } | null;
+  /** The ranges of time that would be read, oldest first. Null without a window cursor, or if they cannot be known. */
+  ranges: Window[] | null;
+  /** From the start of the first to the end of the last. */
+  window: Window | null;
   /** Changes to the table that the sync would announce. */
   notes: string[];
   /** Those of one commit, and of the swap where there is one. */
@@ -22,7 +33,7 @@ export function dryRun(options: SyncOptions): Promise<DryRun[]> {
     const destination = await connection.destination();
     const jobId = randomUUID();
     const opened = await openForSync(connection, jobId);
-    return opened.map(({ table, plan, notes }) => {
+    const dryRuns = opened.map(async ({ table, plan, notes }): Promise<DryRun> => {
       const replaces = plan.strategy === "full_refresh";
       const temp = replaces ? tempTableName(table.name, "ID") : undefined;
       const generation = table.state.table.generation + Number(replaces);
@@ -31,18 +42,33 @@ export function dryRun(options: SyncOptions): Promise<DryRun[]> {
       const steps: Step[] = [{ kind: "load", into: temp ?? table.name, load, generation }];
       if (temp) steps.push({ kind: "swap", from: temp, generation, sameKey: true, blank: [] });
       const change = table.change({ lanes: replaces || !table.saved ? "both" : "live", next: {}, steps });
-      const position = replaces ? undefined : table.state.live.position;
-      const window = (): DryRun["window"] => ({
-        from: position ? isoTime(Date.parse(position) - plan.overlap) : null,
-        to: isoTime(now - plan.buffer - (now % 1000)),
-      });
+      const ranges = await rangesToRead(connection, withMargins(plan, options), table.state, now);
+      const [first, last] = [ranges?.[0], ranges?.at(-1)];
       return {
         stream: plan.stream,
         table: table.name,
-        window: plan.cursorKind === "window" ? window() : null,
+        ranges,
+        window: first && last ? { from: first.from, to: last.to } : null,
         notes,
         statements: destination.explain({ jobId, changes: [change] }, temp),
       };
     });
+    return Promise.all(dryRuns);
   });
+}
+
+async function rangesToRead(
+  connection: Connection,
+  plan: StreamPlan,
+  { live, intent }: State,
+  now: number,
+): Promise<Window[] | null> {
+  const interrupted = intent?.mode === "full_refresh" && !intent.complete ? intent.cursor : null;
+  const state = unseal(connection, plan.stream, plan.strategy === "full_refresh" ? interrupted : live.cursor);
+  const source = await connection.source();
+  const ranges = await source.rangesToRead?.(requestFor({ plan }, state, { now })).catch((error: unknown) => {
+    // The sync would skip a stream that the account lacks.
+    if (failureKind(error) !== "unavailable") throw error;
+  });
+  return ranges?.map(([from, to]) => ({ from: isoTime(from), to: isoTime(to) })) ?? null;
 }

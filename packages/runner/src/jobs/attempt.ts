@@ -83,6 +83,9 @@ async function finishIntents(job: Job, complete: Task[]): Promise<void> {
 function scrub({ destination }: Job): Promise<void> {
   return destination.scrub().catch((error: unknown) => {
     const reason = describeError(error);
-    throw new ConnectorError("fatal", `the table is right, but its old values are still in the destination's file: ${reason}`);
+    throw new ConnectorError(
+      "fatal",
+      `the table is right, but its old values are still in the destination's file: ${reason}`,
+    );
   });
 }

@@ -1,4 +1,5 @@
 import type { RemovingStep } from "connector/core";
+import { requiredBounds } from "../backfill-range.js";
 import { extractionTime } from "../tables/clock.js";
 import { columnsToBlank, compareTerms, keepsKey, stalePaths, termsOf } from "../tables/contract.js";
 import { madeAs } from "../tables/opening.js";
@@ -49,7 +50,11 @@ export async function publication(job: Job, task: Task): Promise<Publication> {
     steps: removal ? [removal] : [],
     removed: measure?.removed ?? 0,
     // A Remove does so whatever the contract says, so that running it again makes up for one that was killed.
-    takesPrivateValues: isSwap && table.hasRows && plan.privacy !== undefined && (mode === "remove" || stalePaths(before, wanted).length > 0),
+    takesPrivateValues:
+      isSwap &&
+      table.hasRows &&
+      plan.privacy !== undefined &&
+      (mode === "remove" || stalePaths(before, wanted).length > 0),
     mayEmpty: hasRows && !hasNewRows && measure?.removed && plan.write !== "historical" ? table.name : undefined,
     next: {
       table: {
@@ -84,7 +89,8 @@ function completedAfter(
 function removalOf({ table, plan }: Task, intent: Intent, completed: CompletedGeneration[]): RemovingStep | undefined {
   const { generation, backfill, keep, startedAt } = intent;
   const from = table.tempTable;
-  if (from && backfill) return { kind: "replace-range", from, range: backfill.range, generation, since: startedAt };
+  if (from && backfill)
+    return { kind: "replace-range", from, bounds: requiredBounds(plan, backfill.range), generation, since: startedAt };
   if (from) {
     const wanted = termsOf(plan, table.layout);
     const existing = table.tables.get(table.name);

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { ConfigError, ConnectorError, describeError, parseDuration } from "connector/core";
+import { ConfigError, ConnectorError, describeError } from "connector/core";
 import pLimit from "p-limit";
 import { Connection } from "../connection.js";
 import { JobHistory } from "../ledger/job-history.js";
 import { pruneJobs } from "../ledger/prune.js";
 import { openArchive } from "../open-archive.js";
-import { checkStreams, type StreamPlan, tableOf } from "../plan.js";
+import { checkStreams, type StreamPlan, tableOf, withMargins } from "../plan.js";
 import { type OpenedTable, openTables, planForTable } from "../tables/open-tables.js";
 import { type Surveyed, surveyTables } from "../tables/survey.js";
 import type { Table } from "../tables/table.js";
@@ -132,19 +132,16 @@ interface Claim {
   workspace: Workspace;
 }
 
-async function claim(job: Job, stream: string, surveyed: Surveyed, { overlap, buffer }: JobOptions): Promise<Claim> {
+async function claim(job: Job, stream: string, surveyed: Surveyed, options: JobOptions): Promise<Claim> {
   const { connection } = job;
   const { plan, notes } = await retrying(connection, () => planForTable(job, stream, surveyed), { label: stream });
-  // An overlap would double an appending stream's rows, so only its own settings can give it one.
-  if (overlap !== undefined && plan.write !== "append") plan.overlap = parseDuration(overlap);
-  if (buffer !== undefined) plan.buffer = parseDuration(buffer);
   const workspace = claimWorkspace(connection, stream, job.operation.lane(plan));
   if (!workspace)
     throw new ConnectorError(
       "busy",
       "another run on this machine is working on this stream. Try again when it has finished",
     );
-  return { plan, notes, workspace };
+  return { plan: withMargins(plan, options), notes, workspace };
 }
 
 function endedEarly(

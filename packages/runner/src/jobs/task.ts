@@ -102,8 +102,8 @@ export class Task {
     const live = movedLive(before, changes);
     // An earlier cursor may be from before its values were protected.
     if (live.beforePause && isGuarded(this.job.connection, this.job.source, this.plan))
- live.beforePause = { ...live.beforePause, cursor: null, position: undefined };
- return live;
+      live.beforePause = { ...live.beforePause, cursor: null, position: undefined };
+    return live;
   }
 
   /** Says each note once, however often the table is reopened. */

@@ -1,11 +1,8 @@
-import { CLOCK_TOLERANCE, ConnectorError, formatDuration, isoTime, readInstant } from "connector/core";
+import { CLOCK_TOLERANCE, ConnectorError, formatDuration, isoTime, readInstant, ZONE_LEAD } from "connector/core";
 import type { StreamPlan } from "../plan.js";
 import { type LaneState, type LiveState, liveContents, restarted, type State, usesTempTable } from "./state.js";
 
 // What a wrong clock does to a table's state, and the way back.
-
-/** A day of a zone that is ahead of UTC begins this much earlier. */
-const ZONE_LEAD = 14 * 3_600_000;
 
 export function assertClockAgrees(lead: number): void {
   if (Math.abs(lead) <= CLOCK_TOLERANCE) return;

@@ -13,7 +13,7 @@ export function contractOf(plan: StreamPlan): Contract {
   return {
     strategy,
     key,
-    cursor: kind && { kind, field },
+    cursor: kind && { kind, field, zone: plan.cursorTime?.zone, format: plan.cursorTime?.format },
     order: plan.order.map(({ field, descending }) => `${field} ${descending ? "desc" : "asc"}`),
     privacy: {
       excluded: sorted(privacy?.excluded),

@@ -16,7 +16,7 @@ export function layoutOf(plan: StreamPlan, assigned: AssignedColumn[]): Layout {
     key: plan.key.map(column),
     order: plan.order.map(({ field, descending }) => ({ ...column(field), descending })),
     cursor: plan.cursorField === undefined ? undefined : column(plan.cursorField),
-    cursorIsTime: plan.cursorKind === "window",
+    cursorIsTime: plan.cursorKind === "window" || plan.cursorTime !== undefined,
   };
 }
 
