@@ -264,7 +264,7 @@ test.for(["is restarted", "keeps running"])(
     const setAhead = (ahead: number) => renameSync(project.write("next", `${ahead}`), join(project.directory, "ahead"));
     const succeeded = (name: string, time: number) =>
       new RegExp(`^${name} ${new Date(time).toISOString().slice(0, 4)}\\S+ succeeded`, "m");
-    project.env.NODE_OPTIONS = `--import=${new URL("shifted-clock.js", import.meta.url)}`;
+    project.env.NODE_OPTIONS = `--import=${new URL("../support/shifted-clock.js", import.meta.url)}`;
     setAhead(366 * DAY);
     let scheduler = project.start("schedule", "run");
     await scheduler.logged(succeeded("models", Date.now() + 366 * DAY));

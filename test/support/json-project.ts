@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { stringifyJson } from "connector/core";
+import { expect } from "vitest";
 import { createProject } from "./project.js";
 
 export const JSON_SOURCE = fileURLToPath(new URL("json-source.ts", import.meta.url));
@@ -18,7 +19,18 @@ export function createJsonProject(stream: object, settings: object = {}, connect
     project.write("source.json", stringifyJson({ items }));
   };
   serve(items.records);
-  return { ...project, serve, set: (changed: object) => project.configure({ streams: { items: changed } }) };
+  /** Runs a command that must fail so. */
+  const refuses = async (code: number, reason: RegExp, ...args: string[]) =>
+    expect(await project.run(...args)).toMatchObject({ code, stderr: expect.stringMatching(reason) });
+  /** Runs a command that must succeed and say this. */
+  const says = (words: RegExp, ...args: string[]) => refuses(0, words, ...args);
+  return {
+    ...project,
+    serve,
+    refuses,
+    says,
+    set: (changed: object) => project.configure({ streams: { items: changed } }),
+  };
 }
 
 /** Noon on a day of 2026, counted from 1. */

@@ -9,19 +9,23 @@ export default defineSource({
   config: z.object({ account: z.string().default("") }),
   identity: ({ account }) => account,
   streams(_, { directory }) {
-    const streams = Object.entries(parseJson(readFileSync(join(directory, "source.json"), "utf8")));
-    return Object.fromEntries(streams.map(([name, stream]) => [name, toStream(stream)]));
+    const streams = () => parseJson(readFileSync(join(directory, "source.json"), "utf8"));
+    const current = (name) => ({
+      describe: () => toStream(streams()[name]).describe(),
+      read: (request) => toStream(streams()[name]).read(request),
+    });
+    return Object.fromEntries(Object.keys(streams()).map((name) => [name, current(name)]));
   },
 });
 
-function toStream({ fields, key = [], cursor, records, failAfter = Infinity, deleteMarker, isUnavailable }) {
+function toStream({ fields, key = [], cursor, records, failAfter = Infinity, deleteMarker, isUnavailable, log }) {
   return {
     describe() {
       if (isUnavailable) throw new ConnectorError("unavailable", "the plan lacks it");
       return {
         fields: Object.entries(fields).map(([name, type]) => ({ name, type })),
         primaryKey: key,
-        cursor: cursor && { kind: "window", field: cursor },
+        cursor: cursor ? { kind: log ? "opaque" : "window", field: cursor } : undefined,
         deleteMarker,
       };
     },
@@ -35,7 +39,8 @@ function toStream({ fields, key = [], cursor, records, failAfter = Infinity, del
           yield page;
         }
       }
-      if (!cursor) {
+      // A log is read by position, so its records come in the order given, whatever their cursor.
+      if (!cursor || log) {
         let next = request.state ?? 0;
         for await (const page of pages(records.slice(next))) {
           next += page.length;
