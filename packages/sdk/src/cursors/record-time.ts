@@ -3,7 +3,7 @@ import { ConfigError } from "../errors.js";
 import { ExactNumber } from "../json.js";
 import type { TimeSpelling } from "../source.js";
 import { readInstant, SECOND } from "../time.js";
-import { isoParts, partsAt, type TimeParts } from "./time-parts.js";
+import { isoParts, partsAt, type TimeParts, YEAR_10000 } from "./time-parts.js";
 import { WallClock } from "./wall-clock.js";
 
 export interface TimeOptions extends TimeSpelling {
@@ -15,8 +15,9 @@ export interface TimeOptions extends TimeSpelling {
 export const LEAST_EPOCH_MILLISECONDS = 1e11;
 
 // Date.parse is quick, but it takes 30 February, and the machine's zone where there is no offset.
-const USUAL_INSTANT =
-  /^[12]\d{3}-(?!02-(?:29|3)|(?:0[469]|11)-31)\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)$/;
+const USUAL_DAY = String.raw`[12]\d{3}-(?!02-(?:29|3)|(?:0[469]|11)-31)(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])`;
+const USUAL_CLOCK = String.raw`(?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,9})?)?`;
+const USUAL_INSTANT = new RegExp(String.raw`^${USUAL_DAY}[T ]${USUAL_CLOCK}(?:Z|[+-](?:0\d|1[0-4]):?[0-5]\d)$`);
 const EPOCH_TEXT = /^\d{9,}(\.\d+)?$/;
 const FINE_FRACTION = /\d\d:?\d\d:?\d\d[.,](\d{4,})/;
 // No place has this offset, so a time that keeps it was written without one.
@@ -40,7 +41,11 @@ export class TimeReader {
 
   /** Epoch milliseconds, or NaN if the value is no time. */
   millisecondsOf(value: unknown): number {
-    if (!this.#format && typeof value === "string" && USUAL_INSTANT.test(value)) return Date.parse(value);
+    // The usual spellings are spared the slower way, which gives the same answer.
+    if (!this.#format) {
+      if (typeof value === "string" && USUAL_INSTANT.test(value)) return Date.parse(value);
+      if (Number.isInteger(value) && (value as number) < YEAR_10000) return epochMilliseconds(value as number);
+    }
     const parts = this.partsOf(value);
     return parts ? this.#secondOf(parts) + Number(parts.fraction.slice(0, 3).padEnd(3, "0")) : Number.NaN;
   }
@@ -82,11 +87,15 @@ function luxonParts(text: string, time: DateTime | undefined): TimeParts | undef
     : partsAt(time.toMillis(), fraction, "Z");
 }
 
+function epochMilliseconds(epoch: number): number {
+  return epoch < LEAST_EPOCH_MILLISECONDS ? epoch * SECOND : epoch;
+}
+
 function epochParts(epoch: number, text: string): TimeParts | undefined {
   const places = epoch < LEAST_EPOCH_MILLISECONDS ? 0 : 3;
   // The digits are taken as text, since arithmetic would blur the microseconds.
   const [, whole, decimals = ""] = /^(\d+)(?:\.(\d+))?$/.exec(text) ?? [];
-  if (whole === undefined) return isoParts(new Date(places === 0 ? epoch * SECOND : epoch));
+  if (whole === undefined) return isoParts(new Date(epochMilliseconds(epoch)));
   const point = whole.length - places;
   return partsAt(Number(whole.slice(0, point)) * SECOND, whole.slice(point) + decimals, "Z");
 }

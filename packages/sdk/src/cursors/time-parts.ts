@@ -2,7 +2,8 @@ const DATE = String.raw`(?!0000)(\d{4})-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])`;
 const CLOCK = String.raw`((?:[01]\d|2[0-3]):[0-5]\d)(?:(:[0-5]\d)(?:[.,](\d+))?)?`;
 const OFFSET = String.raw`([Zz]|UTC|([+-](?:0\d|1[0-4]))(?::?([0-5]\d))?)`;
 const ISO_TIME = new RegExp(`^${DATE}(?:[Tt ]${CLOCK} ?${OFFSET}?)?$`);
-const [YEAR_1, YEAR_10000] = [Date.parse("0001-01-01T00:00Z"), Date.UTC(10_000, 0)];
+const YEAR_1 = Date.parse("0001-01-01T00:00Z");
+export const YEAR_10000 = Date.UTC(10_000, 0);
 
 /** A time as it was written, with every digit. */
 export interface TimeParts {
