@@ -30,8 +30,8 @@ const serverSettings = [
   "full_page_writes=off",
 ];
 
-/** Starts a throwaway cluster on a free loopback port. */
-export async function startPostgres(): Promise<PostgresCluster> {
+/** Starts a throwaway cluster on a free loopback port. `files`, such as `pg_hba.conf`, go into its data folder. */
+export async function startPostgres(files: Record<string, string> = {}): Promise<PostgresCluster> {
   const programs = findPostgresPrograms();
   if (!programs) throw new Error("Found no initdb on PATH, through pg_config or under /usr/lib/postgresql.");
   const owner = unprivilegedOwner();
@@ -40,6 +40,11 @@ export async function startPostgres(): Promise<PostgresCluster> {
   const removeFolder = () => rm(folder, { recursive: true, force: true });
   try {
     const password = await createCluster(installation);
+    for (const [name, contents] of Object.entries(files)) {
+      const path = join(folder, "data", name);
+      await writeFile(path, contents, { mode: 0o600 });
+      if (owner) await chown(path, owner.uid, owner.gid);
+    }
     const port = await freePort();
     let stopServer = await startServer(installation, port);
     return {

@@ -1,6 +1,9 @@
 import { hash } from "node:crypto";
 import { type ColumnType, workPrefix } from "connector/core";
 import { type Dialect, quoteIdentifier } from "connector/warehouse";
+import type { ServerEncoding } from "./encoding.js";
+import { storesJsonNumber } from "./json-numbers.js";
+import { valuesThatFit } from "./row-size.js";
 
 export const LONGEST_NAME = 63;
 
@@ -38,13 +41,16 @@ function literal(text: string): string {
   return `E'${text.replace(/['\\]/g, "$&$&")}'`;
 }
 
-export function postgresDialect(schema: string): Dialect {
+export function postgresDialect(schema: string, encoding: ServerEncoding): Dialect {
   const table = (name: string): string => `${quoteIdentifier(schema)}.${quoteIdentifier(name)}`;
   return {
     traits: {
       // JSON is full of double quotes, and each would need escaping.
       quote: "'",
       storesNul: false,
+      missingCharacters: () => encoding.missingCharacters,
+      storesJsonNumber,
+      valuesThatFit,
       longestName: LONGEST_NAME,
       reservedNames: ["tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"],
       commitAfter: { rows: 100_000, bytes: 128 * 2 ** 20, milliseconds: 60_000 },

@@ -13,17 +13,14 @@ import pg from "pg";
 import { from as copyFrom } from "pg-copy-streams";
 import { checkAccess } from "./check.js";
 import { configure } from "./configure.js";
+import { ServerEncoding } from "./encoding.js";
 import { classify, PostgresError } from "./errors.js";
+import { Pool } from "./pool.js";
 import { Reservations } from "./reservations.js";
-import { exactTypes } from "./results.js";
-
-const CONNECT_TIMEOUT = 30_000;
-const KEEP_ALIVE_AFTER = 60_000;
-// Streams' own concurrency is the real limit. Waiting for a place would count against the timeout for connecting.
-const MOST_CONNECTIONS = 100;
 
 export class PostgresDriver implements Driver {
-  readonly #pool: pg.Pool;
+  readonly encoding = new ServerEncoding();
+  readonly #pool: Pool;
   /** For each connection that is configured, whether it is direct. */
   readonly #isDirect = new WeakMap<pg.PoolClient, boolean>();
   readonly #reservations = new Reservations();
@@ -33,17 +30,7 @@ export class PostgresDriver implements Driver {
     private readonly schema: string,
     private readonly lockTimeout: number,
   ) {
-    this.#pool = new pg.Pool({
-      connectionString: url,
-      fallback_application_name: "connector",
-      connectionTimeoutMillis: CONNECT_TIMEOUT,
-      keepAlive: true,
-      keepAliveInitialDelayMillis: KEEP_ALIVE_AFTER,
-      max: MOST_CONNECTIONS,
-      types: exactTypes,
-    });
-    // A lost connection fails its next statement or leaves the pool. Unheard, its event would end the process.
-    this.#pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+    this.#pool = new Pool(url);
   }
 
   withSession<Result>(
@@ -70,7 +57,10 @@ export class PostgresDriver implements Driver {
   query(sql: string): Promise<QueryResult> {
     return this.#withClient(async (client) => {
       try {
-        await client.query(`BEGIN READ ONLY; SET LOCAL search_path = ${quoteIdentifier(this.schema)}, public`);
+        // The role's time limit is lifted for loads only.
+        await client.query(
+          `BEGIN READ ONLY; SET LOCAL search_path = ${quoteIdentifier(this.schema)}, public; SET LOCAL statement_timeout TO DEFAULT`,
+        );
         // The extended protocol takes one statement only, so none can follow a COMMIT.
         const request = { text: sql, rowMode: "array" as const, queryMode: "extended" };
         const { fields, rows } = await client.query<Json[]>(request);
@@ -96,8 +86,7 @@ export class PostgresDriver implements Driver {
     const client = this.#reservations.claim(loads) ?? (await this.#pool.connect().catch(rethrow));
     let failed = true;
     try {
-      if (!this.#isDirect.has(client))
-        this.#isDirect.set(client, await configure(client, this.lockTimeout).catch(rethrow));
+      if (!this.#isDirect.has(client)) await this.#setUp(client).catch(rethrow);
       const result = await work(client);
       failed = false;
       return result;
@@ -105,6 +94,12 @@ export class PostgresDriver implements Driver {
       if (reserveFor && !failed && this.#isDirect.get(client)) this.#reservations.keep(client, reserveFor);
       else client.release(failed);
     }
+  }
+
+  async #setUp(client: pg.PoolClient): Promise<void> {
+    const { isDirect, encoding } = await configure(client, this.lockTimeout);
+    await this.encoding.learn(client, encoding);
+    this.#isDirect.set(client, isDirect);
   }
 }
 

@@ -1,4 +1,5 @@
 import { ConnectorError, describeError, type FailureKind } from "connector/core";
+import { tlsRemedy } from "./tls.js";
 
 // By SQLSTATE, or the start of one. The first match counts.
 const KINDS: [RegExp, FailureKind][] = [
@@ -9,6 +10,7 @@ const KINDS: [RegExp, FailureKind][] = [
   // Logins, a missing database or schema, privileges, and a read-only server.
   [/^(28|3D|3F|42501|25006)/, "config"],
 ];
+const UNTRANSLATABLE = "22P05";
 const WRONG_SETTINGS = /SSL|certificate|password must be|ENOTFOUND/i;
 
 export class PostgresError extends ConnectorError {
@@ -17,16 +19,29 @@ export class PostgresError extends ConnectorError {
     message: string,
     /** Undefined unless the server answered. */
     readonly sqlState?: string,
+    /** The server's function that raised it, which unlike the message is the same in every language. */
+    readonly routine?: string,
   ) {
     super(kind, message);
   }
 }
 
-export function classify(error: unknown): PostgresError {
+export function classify(error: unknown): ConnectorError {
+  if (error instanceof ConnectorError) return error;
   const reason = describeError(error);
-  const { severity, code = "" } = error as { severity?: string; code?: string };
+  const { severity, code = "", routine } = error as { severity?: string; code?: string; routine?: string };
   if (!severity) {
+    const remedy = tlsRemedy(code, reason);
+    if (remedy) return new PostgresError("config", `Cannot reach Postgres: ${reason}. ${remedy}`);
     return new PostgresError(WRONG_SETTINGS.test(reason) ? "config" : "transient", `Cannot reach Postgres: ${reason}`);
   }
-  return new PostgresError(KINDS.find(([states]) => states.test(code))?.[1] ?? "fatal", `Postgres: ${reason}`, code);
+  // Values, states and the names of columns are all made to fit, which leaves the names that the user can choose.
+  if (code === UNTRANSLATABLE)
+    return new PostgresError(
+      "config",
+      `Postgres: ${reason}. Choose a schema, and for each stream a target_table, that this encoding can spell`,
+      code,
+    );
+  const kind = KINDS.find(([states]) => states.test(code))?.[1] ?? "fatal";
+  return new PostgresError(kind, `Postgres: ${reason}`, code, routine);
 }

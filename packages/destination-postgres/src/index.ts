@@ -1,8 +1,7 @@
 import { type DestinationDefinition, duration, hideSecret, secret } from "connector/core";
-import { Warehouse } from "connector/warehouse";
 import { z } from "zod";
-import { LONGEST_NAME, postgresDialect } from "./dialect.js";
-import { PostgresDriver } from "./driver.js";
+import { PostgresDestination } from "./destination.js";
+import { LONGEST_NAME } from "./dialect.js";
 
 const config = z.strictObject({
   url: secret()
@@ -34,8 +33,7 @@ function hidePassword(url: string): string {
 const postgres: DestinationDefinition<typeof config> = {
   name: "postgres",
   config,
-  open: ({ url, schema, lock_timeout }) =>
-    new Warehouse(postgresDialect(schema), new PostgresDriver(url, schema, lock_timeout)),
+  open: ({ url, schema, lock_timeout }) => new PostgresDestination(url, schema, lock_timeout),
 };
 
 export default postgres;

@@ -151,10 +151,22 @@ export interface Diff {
   found: KeyList;
 }
 
+/** A value that is not null. Without its text, it stands for the largest of its type. */
+export interface StoredValue {
+  type: ColumnType;
+  text?: string;
+}
+
 export interface DestinationTraits {
   /** A quote character that it takes in spool files, as well as `"`. */
   quote: '"' | "'";
   storesNul: boolean;
+  /** Once `inspect` has run: a global pattern for each character that the database's encoding lacks, if it lacks any. */
+  missingCharacters?(): RegExp | undefined;
+  /** Where numbers inside JSON have limits: whether this one is within them. */
+  storesJsonNumber?(text: string): boolean;
+  /** Where a row's size has a limit: how many of these values, from the first, fit beside the table's other columns. */
+  valuesThatFit?(values: StoredValue[], otherColumns: number): number;
   longestName: number;
   /** Names that a column cannot have, even in quotes. */
   reservedNames: string[];
@@ -167,8 +179,8 @@ export interface DestinationTraits {
 export interface Destination {
   readonly traits: DestinationTraits;
 
-  /** Throws, naming what is missing, unless tables can be created and loaded. Leaves no table behind. */
-  check(): Promise<void>;
+  /** Throws, naming what is missing, unless tables can be created and these can be loaded. Leaves no table behind. */
+  check(tables?: string[]): Promise<void>;
 
   /** Reads state and catalog in one statement, and creates nothing. Every name gets an entry. */
   inspect(tables: string[], mayWriteNext?: boolean): Promise<Map<string, StoredTable>>;

@@ -42,8 +42,8 @@ export function parseJson(text: string): unknown {
   return revive(JSON.parse(quoted + text.slice(copied)));
 }
 
-/** `JSON.stringify`, except that an `ExactNumber` or a bigint is written as a number. */
-export function stringifyJson(value: unknown, indent?: number): string {
+/** `JSON.stringify`, except that an `ExactNumber` or a bigint is written as a number, or as `respell` says. */
+export function stringifyJson(value: unknown, indent?: number, respell?: (number: string) => string): string {
   marking = true;
   marked = false;
   let text: string;
@@ -59,7 +59,14 @@ export function stringifyJson(value: unknown, indent?: number): string {
   } finally {
     marking = false;
   }
-  return marked ? text.replace(MARKED, "$1") : text;
+  if (!marked) return text;
+  return respell ? text.replace(MARKED, (_, number) => respell(number)) : text.replace(MARKED, "$1");
+}
+
+/** `stringifyJson` in ASCII alone, which a database stores whatever its encoding. */
+export function asciiJson(value: unknown): string {
+  const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return stringifyJson(value).replace(/[\x80-\uffff]/g, escaped);
 }
 
 /** Not recursive, since nesting is the sender's choice. */

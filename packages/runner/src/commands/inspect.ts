@@ -56,7 +56,7 @@ export function check(options: ConnectionOptions): Promise<CheckResult> {
       });
     await side("source", source.check());
     const plans = await planStreams(connection, await connection.selectedStreams(), notes);
-    await side("destination", destination.check());
+    await side("destination", destination.check(plans.map(({ table }) => table)));
     await side("archive", openArchive(connection)?.check());
     const identity = await connection.sourceIdentity();
     for (const [index, { table }] of (await openTables({ destination, identity, id: "" }, plans)).entries()) {

@@ -4,6 +4,7 @@ import { archiveLines } from "../rows/archive-lines.js";
 import { CheckpointFile } from "../rows/checkpoint-file.js";
 import { plainRows } from "../rows/plain/plain-rows.js";
 import { type RowCounts, RowEncoder } from "../rows/row-encoder.js";
+import { widthOf } from "../rows/row-width.js";
 import { Spool } from "../rows/spool.js";
 import type { Job } from "./job.js";
 import type { Route } from "./routes.js";
@@ -42,8 +43,8 @@ export class Feed {
     const { fields, cursorField, deleteMarker } = plan;
     const key = plan.write === "append" ? [] : plan.key;
     const hashesRecords = mergesByHash(plan) || plan.write === "historical";
-    const shape = { fields, key, hashesRecords, cursorField, deleteMarker };
-    const plain = plan.protect || job.archive ? undefined : plainRows(shape);
+    const shape = { fields, key, hashesRecords, cursorField, deleteMarker, ...widthOf(route.task) };
+    const plain = plan.protect || job.archive ? undefined : plainRows(shape, job.destination.traits);
     const traits = plain ? { ...job.destination.traits, quote: '"' as const } : job.destination.traits;
     this.request = { ...route.request, plainRows: plain };
     this.#encoder = new RowEncoder(shape, traits);

@@ -4,17 +4,17 @@ import {
   type Field,
   PlainRow,
   SOURCE_CHANGES,
-  type SourceChange,
   type SourceRecord,
-  stringifyJson,
 } from "connector/core";
 import { cellWriters } from "./cells.js";
 import { LARGEST_RECORD } from "./limits.js";
+import { type Change, MetaCells } from "./meta-cells.js";
 import { type CellWriter, Misfit } from "./misfit.js";
 import { recordHash } from "./record-hash.js";
-import { asText, OVERSIZED } from "./text-cells.js";
+import { type Narrower, narrower, TOO_WIDE, type Width } from "./row-width.js";
+import { asText } from "./text-cells.js";
 
-export interface RowShape {
+export interface RowShape extends Width {
   fields: Field[];
   /** The fields that rows are matched on. None if they are not matched, or only by record hash. */
   key: string[];
@@ -40,13 +40,6 @@ export interface EncodedRows extends RowCounts {
 
 const MODEST_LENGTH = 500_000;
 
-/** One entry of `_meta`. */
-interface Change extends SourceChange {
-  original?: string;
-  /** The original as JSON text, where no column could hold it as it is. */
-  original_json?: string;
-}
-
 interface Slot {
   index: number;
   write: CellWriter;
@@ -60,6 +53,8 @@ export class RowEncoder {
   readonly #blank: string[];
   readonly #commas: string[];
   readonly #json: CellWriter;
+  readonly #meta: MetaCells;
+  readonly #narrow?: Narrower;
   readonly #keyIndexes: number[];
   readonly #cursorIndex: number;
   #sequence = 0;
@@ -74,6 +69,8 @@ export class RowEncoder {
     this.#blank = names.map(() => "");
     this.#commas = Array.from({ length: names.length + 1 }, (_, count) => ",".repeat(count));
     this.#json = writers.json;
+    this.#meta = new MetaCells(traits);
+    this.#narrow = narrower(shape, traits);
     this.#keyIndexes = shape.key.map((field) => names.indexOf(field));
     this.#cursorIndex = shape.cursorField === undefined ? -1 : names.indexOf(shape.cursorField);
   }
@@ -132,13 +129,17 @@ export class RowEncoder {
         cells[slot.index] = cell;
       } else {
         cells[slot.index] = cell.cell;
-        changes = [...(changes ?? []), describeChange(field, value, cell)];
+        changes = [...(changes ?? []), this.#meta.describe(field, value, cell)];
       }
     }
 
+    const overflow = this.#narrow?.(cells);
+    if (overflow?.length)
+      changes = (changes ?? []).concat(overflow.map((field) => this.#meta.describe(field, record[field], TOO_WIDE)));
+
     let extraCell = extra ? this.#json(extra) : "";
     if (extraCell instanceof Misfit) {
-      changes = [...(changes ?? []), describeChange("_extra", extra, extraCell)];
+      changes = [...(changes ?? []), this.#meta.describe("_extra", extra, extraCell)];
       extraCell = extraCell.cell;
     }
     if (changes) out.flagged++;
@@ -147,7 +148,7 @@ export class RowEncoder {
     const keyHash = this.#keyHash(record, cells, changes, out);
     const hash = hashesRecords ? recordHash(record) : "";
     const deleted = deleteMarker !== undefined && (record[deleteMarker] ?? null) !== null ? "true" : "";
-    return `${this.#joined(cells)}${extractedAt},${changes ? this.#meta(changes) : ""},${extraCell},${keyHash},${hash},${deleted},${this.#sequence++}\n`;
+    return `${this.#joined(cells)}${extractedAt},${changes ? this.#meta.write(changes) : ""},${extraCell},${keyHash},${hash},${deleted},${this.#sequence++}\n`;
   }
 
   /** Records mostly have their keys in one order, so the last record's answer is tried first. */
@@ -189,20 +190,4 @@ export class RowEncoder {
     out.withoutKey++;
     return recordHash(record);
   }
-
-  #meta(changes: Change[]): string {
-    let cell = this.#json({ changes });
-    if (cell === OVERSIZED)
-      cell = this.#json({ changes: changes.map(({ field, change, reason }) => ({ field, change, reason })) });
-    return typeof cell === "string" ? cell : cell.cell;
-  }
-}
-
-function describeChange(field: string, value: unknown, misfit: Misfit): Change {
-  const change = { field, change: misfit.change, reason: misfit.reason };
-  if (misfit === OVERSIZED) return change;
-  const original = asText(value);
-  return original.isWellFormed() && !original.includes("\0")
-    ? { ...change, original }
-    : { ...change, original_json: stringifyJson(value) };
 }

@@ -24,6 +24,8 @@ export function assignColumns(
   const fieldOf = new Map(all.map(({ name, field }) => [name, field]));
   const known = new Set(all.map(({ field, type }) => `${type} ${field}`));
   const unassigned = fields.filter(({ name, type }) => !known.has(`${type} ${name}`));
+  const missing = traits.missingCharacters?.();
+  const storable = (name: string): string => (missing ? name.replace(missing, "_") : name);
   // A field whose name needs no change has the first claim to it.
   const isAltered = ({ name }: Field): number => Number(plainName(name) !== name);
   for (const field of unassigned.toSorted((a, b) => isAltered(a) - isAltered(b))) {
@@ -32,13 +34,14 @@ export function assignColumns(
       !OWN_COLUMN.test(name) &&
       !traits.reservedNames.includes(name) &&
       fitsName(name, traits) &&
+      storable(name) === name &&
       (!existing?.has(name) || holds(existing.get(name), field.type));
     const plain = plainName(field.name);
     const changedType =
       assigned.some((column) => column.field === field.name) || (existing?.has(plain) && !fieldOf.has(plain));
     let name = [plain, ...(changedType ? [`${plain}_${field.type}`] : [])].find(isFree);
     for (let salt = 0; name === undefined || !isFree(name); salt++)
-      name = distinctName(plain, `${salt} ${field.name}`, traits);
+      name = distinctName(storable(plain), `${salt} ${field.name}`, traits);
     fieldOf.set(name, field.name);
     all.push({ field: field.name, type: field.type, name });
   }

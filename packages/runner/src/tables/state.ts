@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import type { Manifest } from "connector/archive";
 import {
+  asciiJson,
   ConfigError,
   type Json,
   type Layout,
   parseJson,
   type StateRow,
-  stringifyJson,
   type TimeRange,
 } from "connector/core";
 import type { AssignedColumn } from "./assign-columns.js";
@@ -105,9 +105,9 @@ export function decodeState(table: string, row: StateRow): State {
 /** The columns that a commit on these lanes writes, with new tokens. A lane never writes the other's. */
 export function encodeState(state: State, lanes: Lane | "both"): Partial<StateRow> {
   return {
-    ...(lanes === "both" && { version: `${VERSION}`, table_state: stringifyJson(state.table) }),
-    ...(lanes !== "refresh" && { live_token: newId(), live_state: stringifyJson(state.live) }),
-    ...(lanes !== "live" && { refresh_token: newId(), refresh_state: stringifyJson(state.intent) }),
+    ...(lanes === "both" && { version: `${VERSION}`, table_state: asciiJson(state.table) }),
+    ...(lanes !== "refresh" && { live_token: newId(), live_state: asciiJson(state.live) }),
+    ...(lanes !== "live" && { refresh_token: newId(), refresh_state: asciiJson(state.intent) }),
   };
 }
 

@@ -28,6 +28,7 @@ export function delimitedMatcher(
   delimiter: string,
   guard: Guard,
   lineGuard: string,
+  missingCharacters?: RegExp,
 ): PlainMatcher | undefined {
   if (!DELIMITERS.includes(delimiter)) return undefined;
   const cells = fields.map(
@@ -43,6 +44,7 @@ export function delimitedMatcher(
         if (!pattern.test(text)) return undefined;
         end = pattern.lastIndex;
       }
+      if (missingCharacters && text.slice(start, end).search(missingCharacters) >= 0) return undefined;
       return end - start <= SURELY_SMALL_LENGTH ? end : undefined;
     },
     rowOf: (text, start, end) =>

@@ -26,11 +26,16 @@ function memberPattern(field: PlainField, guard: Guard): string {
 }
 
 /** A plain object has nothing nested and nothing escaped, and its keys are in the order of the fields. */
-export function jsonMatcher(fields: PlainField[], guard: Guard): (line: string) => PlainRow | undefined {
+export function jsonMatcher(
+  fields: PlainField[],
+  guard: Guard,
+  missingCharacters?: RegExp,
+): (line: string) => PlainRow | undefined {
   const members = fields.map((field) => memberPattern(field, guard));
   const patterns = linePatterns(String.raw`\{`, members, String.raw`\}\r?$`);
   return (line) => {
     if (line.length > SURELY_SMALL_LENGTH) return undefined;
+    if (missingCharacters && line.search(missingCharacters) >= 0) return undefined;
     let csv: string | undefined;
     let end = 0;
     for (const pattern of patterns) {
