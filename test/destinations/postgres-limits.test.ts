@@ -113,6 +113,34 @@ onPostgres("a row that is wider than a page", (destination) => {
     expect(await project.rows(`select _meta, c${count} from items`)).toEqual([[null, value(count)]]);
   });
 
+  test("fits whatever its mix of types and lengths, and the order of its table's columns", async () => {
+    const makers = {
+      string: (size) => (size % 3 ? noise(size, size) : "abcdefghijkl".slice(0, 1 + (size % 12)).repeat(size)),
+      boolean: () => true,
+      date: () => "2026-01-01",
+      integer: (size) => size,
+      decimal: (size) => `${"9".repeat(1 + (size % 29))}.${"9".repeat(1 + (size % 9))}`,
+      json: (size) => [noise(size, size)],
+    };
+    const types = Object.keys(makers);
+    const draw = (seed: number, below: number) => noise(seed, 1).charCodeAt(0) % below;
+    const fields = Object.entries(columns(1499, (number) => types[draw(number, types.length)]));
+    // Each row has another subset of the types, and most have one size throughout.
+    const records = times(2 ** types.length - 1, (id) => {
+      const filled = fields.filter(([, type]) => id & (1 << types.indexOf(type)));
+      const values = filled.map(([name, type], at) => [name, makers[type](id % 4 ? id % 40 : draw(id + at, 40))]);
+      return { ...Object.fromEntries(values), id };
+    });
+    const project = wideProject(Object.fromEntries(fields), []);
+    await project.ok("sync");
+    const sorted = fields.toSorted(([, a], [, b]) => a.localeCompare(b));
+    project.serve(records, { fields: { ...Object.fromEntries(sorted), id: "integer" } });
+    await project.ok("sync");
+    const names = (record: object) => Object.keys(record).sort();
+    expect((await recovered(project)).map(names)).toEqual(records.map(names));
+    expect((await flaggedIds(project)).length).toBeGreaterThan(20);
+  });
+
   test("keeps the field that orders its versions in its column", async () => {
     const version = (rank: number) => ({ ...columns(600, (number) => noise(number + rank, 20)), rank, id: 1 });
     const project = wideProject({ ...columns(600, () => "string"), rank: "integer" }, [version(2), version(1)], {
