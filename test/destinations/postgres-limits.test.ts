@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ExactNumber, parseJson } from "connector/core";
 import pg from "pg";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { newSchemaName, onPostgres, postgresCluster } from "../support/destinations.js";
 import { createJsonProject, JSON_SOURCE, times } from "../support/json-project.js";
 import { hasPostgres } from "../support/peers.js";
@@ -446,5 +446,62 @@ describe.skipIf(!hasPostgres("TLS"))("a server that takes only TLS, with a priva
     const { code, stdout, stderr } = await projectAt(query, variables).run("sync", "--json");
     expect([code, stderr]).toEqual([0, expect.not.stringMatching(/warning/i)]);
     expect(JSON.parse(stdout).streams[0].rows).toBe(2);
+  });
+});
+
+describe.skipIf(!hasPostgres("streams that share one state"))("streams that share one state", () => {
+  const STREAMS = 60;
+  // A twentieth of the default table of locks, for a little more than a twentieth of 1,000 streams.
+  const FEW_LOCKS = [
+    "max_locks_per_transaction = 32",
+    "max_connections = 10",
+    "autovacuum_max_workers = 1",
+    "max_worker_processes = 0",
+    "max_wal_senders = 0",
+  ].join("\n");
+
+  test("commit together without running out of locks", async () => {
+    const cluster = await startPostgres({ "postgresql.auto.conf": FEW_LOCKS });
+    onTestFinished(() => cluster.stop());
+    const project = createProject({
+      source: { type: "singer", command: ["sh", "tap.sh"] },
+      destination: { type: "postgres", config: { url: cluster.url } },
+      retry: { attempts: 1 },
+    });
+    project.write("tap.sh", 'case "$*" in *--discover*) cat catalog.json ;; *) cat messages.jsonl ;; esac');
+    // No two have the same columns.
+    const streams = times(STREAMS, (number) => {
+      const type = number % 2 ? "string" : "integer";
+      const properties = {
+        id: { type: "integer" },
+        [`c${number}`]: { type },
+        ...columns(number % 5, () => ({ type }), "d"),
+      };
+      const metadata = [{ breadcrumb: [], metadata: { "replication-method": "INCREMENTAL", "replication-key": "id" } }];
+      return {
+        stream: `s${number}`,
+        tap_stream_id: `s${number}`,
+        key_properties: ["id"],
+        schema: { properties },
+        metadata,
+      };
+    });
+    project.write("catalog.json", JSON.stringify({ streams }));
+    for (const [value, ...command] of [
+      [1, "sync"],
+      [2, "sync"],
+      [3, "refresh", "--remove"],
+    ]) {
+      const records = times(STREAMS, (number) => ({
+        type: "RECORD",
+        stream: `s${number}`,
+        record: { id: 1, [`c${number}`]: value },
+      }));
+      const messages = [...records, { type: "STATE", value: { position: value } }];
+      project.write("messages.jsonl", messages.map((message) => `${JSON.stringify(message)}\n`).join(""));
+      await project.ok(...command);
+      const all = times(STREAMS, (number) => `select c${number}::int from s${number}`).join(" union all ");
+      expect((await project.rows(all)).flat()).toEqual(times(STREAMS, () => value));
+    }
   });
 });
