@@ -81,7 +81,8 @@ export function check(options: ConnectionOptions): Promise<CheckResult> {
         );
       });
     await side("source", source.check());
-    await side("destination", destination.check());
+    const tables = (await connection.selectedStreams()).map((stream) => tableOf(connection, stream, destination.traits));
+    await side("destination", destination.check(tables));
     await side("archive", openArchive(connection)?.check());
     const opened = await openForSync(connection, "", notes);
     for (const { plan, notes: own } of opened)
