@@ -3,6 +3,8 @@ import { type ColumnType, workPrefix } from "connector/core";
 import { type Dialect, quoteIdentifier } from "connector/warehouse";
 import type { ServerEncoding } from "./encoding.js";
 import { storesJsonNumber } from "./json-numbers.js";
+import { literal } from "./literal.js";
+import { reusedTables } from "./reused-tables.js";
 import { valuesThatFit } from "./row-size.js";
 
 export const LONGEST_NAME = 63;
@@ -35,10 +37,6 @@ const BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED";
 /** A whole key in 64 bits, nulls included. An index on the columns themselves would refuse a key over 2.7 kB. */
 function digest(key: string[]): string {
   return `(${key.map((column, seed) => `hash_array_extended(ARRAY[${column}], ${seed})`).join(" # ")})`;
-}
-
-function literal(text: string): string {
-  return `E'${text.replace(/['\\]/g, "$&$&")}'`;
 }
 
 export function postgresDialect(schema: string, encoding: ServerEncoding): Dialect {
@@ -103,6 +101,7 @@ export function postgresDialect(schema: string, encoding: ServerEncoding): Diale
         drop: `DROP INDEX IF EXISTS ${table(index)}`,
       };
     },
+    reusedTables,
     analyze: (name) => `ANALYZE ${name}`,
     filesPerCopy: 1,
     copy: (stage, columns, [{ quote }]) =>

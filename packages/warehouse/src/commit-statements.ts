@@ -7,6 +7,9 @@ import { swapStatements } from "./swap.js";
 import { TableSql } from "./table-sql.js";
 import { closeUnseenStatement } from "./versions.js";
 
+// A commit of no more than these can afford new temporary tables for each.
+const FEW_TABLES = 50;
+
 /** What runs between BEGIN and COMMIT. Lazy, so that `_loaded_at` is taken once the state rows are locked. */
 export function* commitStatements(
   dialect: Dialect,
@@ -19,7 +22,7 @@ export function* commitStatements(
   const now = Date.now();
   const job = `'${jobId.replace(/[^\w-]/g, "")}'`;
   for (const { table, steps, ifEmpty } of ordered) {
-    const sql = new TableSql(dialect, table);
+    const sql = new TableSql(dialect, table, changes.length > FEW_TABLES ? dialect.reusedTables : undefined);
     for (const step of steps) {
       for (const statement of stepStatements(sql, step, job, now, ahead)) {
         yield typeof statement === "string" ? { sql: statement } : statement;

@@ -66,6 +66,8 @@ export interface Dialect {
   keyIndex?(table: string, key: string[]): { isDue: Statement; create: string; drop: string };
   /** Whether ALTER TABLE ... RENAME TO needs the new name's schema. */
   renamesQualified?: boolean;
+  /** Where each temporary table holds locks until the commit ends, even once dropped: a slower way that reuses a few. */
+  reusedTables?: { create(table: string, select: string): string; drop(table: string): string };
   /** Gathers the planner's statistics for a table that was just filled. */
   analyze?(table: string): string;
   /** The statement that moves a table's file to the server, before the commit. */

@@ -116,8 +116,8 @@ class Merge {
         inserted,
         `${staged} s LEFT JOIN ${matches} m ON m._seq = s._seq WHERE ${isInserted} AND s._deleted IS NULL`,
       ),
-      `DROP TABLE ${repeats}`,
-      `DROP TABLE ${matches}`,
+      sql.dropTemporaryTable(repeats),
+      sql.dropTemporaryTable(matches),
     ];
   }
 

@@ -10,8 +10,7 @@ export type StagedAhead = Map<string, string[]>;
 export const areAmong = (paths: string[], files: SpoolFile[]): boolean =>
   paths.every((path) => files.some((file) => file.path === path));
 
-export const createStage = (sql: TableSql): string =>
-  `CREATE TEMPORARY TABLE ${sql.stage} (${sql.definitions(sql.stageColumns)})`;
+export const createStage = (sql: TableSql): string => sql.emptyTemporaryTable(sql.stage, sql.stageColumns);
 
 export function copyStatements(sql: TableSql, all: SpoolFile[]): Statement[] {
   const { dialect, stage, target } = sql;
@@ -38,7 +37,7 @@ export async function runCounted(session: Session, statement: Statement): Promis
 function fillStatements(sql: TableSql, files: SpoolFile[], present: string[] | undefined): (Statement | string)[] {
   if (sql.dialect.staging === "permanent") return copyStatements(sql, files);
   if (!present) return [createStage(sql), ...copyStatements(sql, files)];
-  if (!areAmong(present, files)) return [`DROP TABLE ${sql.stage}`, ...fillStatements(sql, files, undefined)];
+  if (!areAmong(present, files)) return [sql.dropTemporaryTable(sql.stage), ...fillStatements(sql, files, undefined)];
   const missing = files.filter(({ path }) => !present.includes(path));
   return copyStatements(sql, missing);
 }
@@ -61,6 +60,6 @@ export function loadStatements(
     ...fillStatements(sql, load.files, ahead.get(sql.stageName)),
     ...(dialect.analyze && layout.write !== "append" ? [dialect.analyze(stage)] : []),
     ...writes[layout.write](),
-    dialect.staging === "per-commit" ? `DROP TABLE ${stage}` : `DELETE FROM ${stage}`,
+    dialect.staging === "per-commit" ? sql.dropTemporaryTable(stage) : `DELETE FROM ${stage}`,
   ];
 }

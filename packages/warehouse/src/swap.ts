@@ -59,7 +59,7 @@ export function updateInPlace(
     `DELETE FROM ${live} t WHERE ${reach} AND NOT ${isShared("t")}`,
     `UPDATE ${live} t SET ${sql.assignments(updates)} FROM ${temp} s WHERE ${reach} AND ${same("t", "s")}`,
     sql.insert(live, fresh, `${temp} s WHERE NOT ${isShared("s")}`),
-    `DROP TABLE ${shared}`,
+    sql.dropTemporaryTable(shared),
   ];
 }
 
@@ -83,7 +83,12 @@ function replaceInheriting(sql: TableSql, { from, blank }: Swap, now: number): s
     sql.insert(live, values, `${dialect.table(from)} s LEFT JOIN ${table} t ON ${sql.sameIdentity("t", "s")}`, verb);
   if (dialect.insertOverwrite) return [insert(`(${predecessors})`, "INSERT OVERWRITE INTO")];
   const saved = sql.name(`${sql.stageName}_origins`);
-  return [...sql.temporaryTable(saved, predecessors), `DELETE FROM ${live}`, insert(saved), `DROP TABLE ${saved}`];
+  return [
+    ...sql.temporaryTable(saved, predecessors),
+    `DELETE FROM ${live}`,
+    insert(saved),
+    sql.dropTemporaryTable(saved),
+  ];
 }
 
 /** The temp table's current rows become the current versions, and what they differ from is closed. */

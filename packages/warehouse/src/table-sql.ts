@@ -43,6 +43,7 @@ export class TableSql {
   constructor(
     readonly dialect: Dialect,
     readonly target: TableTarget,
+    private readonly reusedTables?: Dialect["reusedTables"],
   ) {
     const { layout } = target;
     this.layout = layout;
@@ -78,9 +79,19 @@ export class TableSql {
   /** Only where DDL is part of the transaction. */
   temporaryTable(table: string, select: string): string[] {
     return [
-      `CREATE TEMPORARY TABLE ${table} AS ${select}`,
+      this.reusedTables?.create(table, select) ?? `CREATE TEMPORARY TABLE ${table} AS ${select}`,
       ...(this.dialect.analyze ? [this.dialect.analyze(table)] : []),
     ];
+  }
+
+  emptyTemporaryTable(table: string, columns: Column[]): string {
+    if (!this.reusedTables) return `CREATE TEMPORARY TABLE ${table} (${this.definitions(columns)})`;
+    const nulls = columns.map(({ name, type }) => `CAST(NULL AS ${this.dialect.types[type]}) AS ${this.name(name)}`);
+    return this.reusedTables.create(table, `SELECT ${nulls.join(", ")} WHERE FALSE`);
+  }
+
+  dropTemporaryTable(table: string): string {
+    return this.reusedTables?.drop(table) ?? `DROP TABLE ${table}`;
   }
 
   time(epochMilliseconds: number): string {

@@ -81,7 +81,9 @@ export function check(options: ConnectionOptions): Promise<CheckResult> {
         );
       });
     await side("source", source.check());
-    const tables = (await connection.selectedStreams()).map((stream) => tableOf(connection, stream, destination.traits));
+    const tables = (await connection.selectedStreams()).map((stream) =>
+      tableOf(connection, stream, destination.traits),
+    );
     await side("destination", destination.check(tables));
     await side("archive", openArchive(connection)?.check());
     const opened = await openForSync(connection, "", notes);

@@ -1,0 +1,3 @@
+export function literal(text: string): string {
+  return `E'${text.replace(/['\\]/g, "$&$&")}'`;
+}
