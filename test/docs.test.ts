@@ -8,7 +8,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { parse, stringify } from "yaml";
 import { connectors } from "../packages/cli/src/registry.js";
 import { record, scriptedProject, state, toLines } from "./protocol/support.js";
-import { onSnowflake, snowflakeEmulator } from "./support/destinations.js";
+import { duckdb, onSnowflake, snowflakeEmulator } from "./support/destinations.js";
 import { COMMAND, createProject } from "./support/project.js";
 import { startSprout } from "./support/sprout.js";
 
@@ -144,7 +144,8 @@ onSnowflake("the manual", (destination) => {
       supported_sync_modes: ["incremental"],
       source_defined_cursor: true,
     };
-    const project = scriptedProject("airbyte", [stream]);
+    const project = scriptedProject("airbyte", [stream], { streams: { messages: { adopt: true } } });
+    await duckdb.execute(project, "create table messages as select 1 as id");
     const commands = commandsOf("docs/airbyte.md");
     project.write("airbyte-state.json", JSON.stringify([state("messages", { id: 1 }).state]));
     project.write(

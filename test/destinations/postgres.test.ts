@@ -119,9 +119,12 @@ onPostgres("a real server", (destination) => {
     const settled = (inserts) =>
       vi.waitUntil(() => statistics().then((row) => Number(row.n_tup_ins) === inserts && row), { timeout: 30_000 });
     const before = await settled(30_001);
-    items.records.push({ id: 7 }, { id: 7, region: "north" });
+    items.records.push({ id: 7, note: "changed" }, { id: 7, region: "north" });
     await sync(options);
-    expect(await settled(30_003)).toMatchObject({ seq_tup_read: before.seq_tup_read, n_tup_del: "1" });
+    const after = await settled(30_002);
+    expect(after).toMatchObject({ n_tup_upd: "1", n_tup_del: "0" });
+    // Each look at whether the table has been emptied reads one row.
+    expect(after.seq_tup_read - before.seq_tup_read).toBeLessThan(5);
   });
 
   test("a user's unique index and generated column survive merges and a swap", async () => {

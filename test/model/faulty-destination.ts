@@ -1,4 +1,5 @@
 import { ConnectorError } from "connector/sdk";
+import { Warehouse } from "connector/warehouse";
 
 export interface Fault {
   /** `crash`: the run can do nothing more. `lost`: one statement's reply, or the statement itself, never arrives. */
@@ -39,5 +40,5 @@ export function faultyDestination(warehouse, fault?: Fault, beforeSession?: () =
     close: async () => {},
   };
   // The model sets the machine's clock, and cannot set the server's.
-  return { progress, open: () => new warehouse.constructor({ ...dialect, clock: undefined }, faultyDriver) };
+  return { progress, open: () => new Warehouse({ ...dialect, clock: undefined }, faultyDriver) };
 }

@@ -1,16 +1,17 @@
 import { hash } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import Database from "better-sqlite3";
 import { clear, history, refresh, status, sync } from "connector";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { stringify } from "yaml";
 import { recordHash } from "../../packages/runner/src/rows/record-hash.js";
-import { createJsonProject, day, times } from "../support/json-project.js";
+import { createJsonProject, day, JSON_SOURCE, times } from "../support/json-project.js";
 
 // Each folder holds what a release of that format left behind: 30 days synced, then a Remove stopped after 19.
-// Never edit one. A new format gets a new folder.
+// `connection.json` has the settings that it took, if any. Never edit one. A new format gets a new folder.
 const FORMATS = join(import.meta.dirname, "formats");
 
 async function restore(format, afterwards = {}) {
@@ -21,6 +22,8 @@ async function restore(format, afterwards = {}) {
     cursor: "at",
     records,
   });
+  const settings = join(FORMATS, format, "connection.json");
+  if (existsSync(settings)) project.configure(JSON.parse(readFileSync(settings, "utf8")));
   const [ledgerFile, warehouseFile] = ["ledger.sqlite", "warehouse.duckdb"].map((name) =>
     join(project.directory, "state", name),
   );
@@ -47,6 +50,26 @@ test.for(readdirSync(FORMATS))("format %s opens whole, and its refresh resumes",
   expect((await sync({ config })).streams).toMatchObject([{ rows: 0 }]);
   expect((await refresh({ config })).streams).toMatchObject([{ rows: 11 }]);
   expect(await rows("select name, _generation_id, count(*) from items group by all")).toEqual([["new", 1, 30]]);
+});
+
+test("a table of format 1 goes to one connection only, and keeps the strategy that its source no longer implies", async () => {
+  const project = await restore("1");
+  const connection = { source: { type: JSON_SOURCE } };
+  const connect = (connections) => project.write("connector.yaml", stringify({ connections }));
+  connect({ eu: connection, us: connection });
+  for (const command of [["sync"], ["clear", "--yes"]])
+    await project.refuses(2, /us and eu would both load the table items/, ...command, "--connection", "us");
+
+  connect({ eu: connection });
+  await project.ok("refresh", "--abandon");
+  project.serve(
+    times(20, (id) => ({ id, name: "new", at: day(id) })),
+    { cursor: undefined },
+  );
+  await project.says(/with load_strategy: incremental/, "sync");
+  expect(await project.value("select count(*) from items")).toBe(30);
+  connect({ us: connection });
+  await project.refuses(2, /belongs to the connection eu/, "sync");
 });
 
 test.for([

@@ -4,8 +4,9 @@ import { join } from "node:path";
 import { backfill, check, refresh, status, sync } from "connector";
 import { expect, test } from "vitest";
 import { record, scriptedProject, state } from "../protocol/support.js";
-import { onEachDestination } from "../support/destinations.js";
+import { duckdb, onEachDestination } from "../support/destinations.js";
 import { createJsonProject, day, times } from "../support/json-project.js";
+import { createProject } from "../support/project.js";
 
 const people = { fields: { email: "string", name: "string", phone: "integer" }, key: ["email"] };
 const person = (id, name = `name ${id}`) => ({ email: `${id}@example.com`, name, phone: 5550100 + id });
@@ -208,6 +209,31 @@ onEachDestination("a table's contract", (destination) => {
       expect(await project.value("select count(name) from items")).toBe(kept);
     }
   });
+});
+
+test("a file that is merged by record hash is not doubled by a type that respells its values", async () => {
+  const source = (columns) => ({ type: "file", config: { files: { items: { path: "items.csv", columns } } } });
+  const project = createProject({ source: source({}), streams: { items: INCREMENTAL } });
+  project.write("items.csv", 'id,amount\n1,"1,234.50"\n');
+  await project.ok("sync");
+  project.configure({ source: source({ amount: "decimal" }) });
+  expect(await project.run("sync")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("may change each record's hash"),
+  });
+});
+
+test("a user's column keeps its values and its default in DuckDB", async () => {
+  const project = createJsonProject({ ...people, records: [person(1)] }, INCREMENTAL);
+  await sync({ config: project.config });
+  await duckdb.execute(
+    project,
+    "alter table items add column mark text default 'new'",
+    "update items set mark = 'old'",
+  );
+  project.serve([person(1, "changed"), person(2)]);
+  await project.ok("sync");
+  expect((await project.rows("select mark from items order by email")).flat()).toEqual(["old", "new"]);
 });
 
 test.for([

@@ -22,6 +22,8 @@ export interface StreamPlan {
   strategy: "incremental" | "full_refresh" | "historical";
   write: Layout["write"];
   fields: Field[];
+  /** The fields with the types that the source gave them. */
+  declared: Field[];
   key: string[];
   /** The user's `order_by`. */
   order: { field: string; descending: boolean }[];
@@ -122,6 +124,7 @@ export function planStream(
     strategy,
     write,
     fields: protectedFields(fields, privacy),
+    declared: info.fields,
     key,
     order: key.length === 0 || appends ? [] : order,
     cursorKind,

@@ -131,9 +131,9 @@ export type Step =
   | { kind: "load"; into: string; load: Load; generation: number; notesSightings?: boolean }
   /**
    * Makes a temp table's rows the live table's only rows. If `sameKey`, keys that stay keep their first generation and
-   * the columns that the layout lacks, and a historical table keeps its versions. `blank` columns keep no old value.
+   * the `carried` columns, and a historical table keeps its versions. `blank` columns keep no old value.
    */
-  | { kind: "swap"; from: string; generation: number; sameKey: boolean; blank: string[] }
+  | { kind: "swap"; from: string; generation: number; sameKey: boolean; carried: string[]; blank: string[] }
   /** Makes a temp table's rows the only ones whose cursor is within `bounds`, sparing those extracted `since`. */
   | { kind: "replace-range"; from: string; bounds: RangeBounds; generation: number; since: number }
   /** Adds a temp table's rows to the live table's, merging where the layout says so. */

@@ -1,6 +1,6 @@
 import type { Step } from "connector/core";
 import type { Statement } from "./dialect.js";
-import { type Stamp, type TableSql, withoutOrigin } from "./table-sql.js";
+import { type Stamp, type TableSql, type Values, withoutOrigin } from "./table-sql.js";
 import { VersionOrder } from "./version-order.js";
 
 export type LoadStep = Extract<Step, { kind: "load" }>;
@@ -95,11 +95,22 @@ class Merge {
             `WHERE m._work_fate = 'changed' AND ${sameRow}`,
         ]
       : [`DELETE FROM ${table} t USING ${matches} m WHERE m._work_fate IN ('deleted', 'changed') AND ${sameRow}`];
-    const inserted = {
-      ...(updates ? values : sql.inheritOrigin(values, "m", "m._seq IS NOT NULL")),
+    const insert = (inserted: Values, fate: string): string =>
+      sql.insert(
+        table,
+        inserted,
+        `${staged} s LEFT JOIN ${matches} m ON m._seq = s._seq WHERE ${fate} AND s._deleted IS NULL`,
+      );
+    const successor = {
+      ...sql.inheritOrigin(values, "m", "m._seq IS NOT NULL"),
       ...Object.fromEntries(carried.map((column) => [column, `m.${sql.name(column)}`])),
     };
-    const isInserted = updates ? "m._seq IS NULL" : "COALESCE(m._work_fate, 'changed') = 'changed'";
+    const [isNew, isChanged] = ["m._seq IS NULL", "m._work_fate = 'changed'"];
+    // A new row leaves the carried columns to their defaults.
+    const inserts =
+      updates || carried.length > 0
+        ? [...(updates ? [] : [insert(successor, isChanged)]), insert(values, isNew)]
+        : [insert(successor, `(${isNew} OR ${isChanged})`)];
     return [
       ...sql.temporaryTable(repeats, this.#repeats()),
       ...sql.temporaryTable(
@@ -111,11 +122,7 @@ class Merge {
       `UPDATE ${table} t SET _generation_id = ${stamp.generation}, _extracted_at = CASE WHEN ${isSeen} THEN m._extracted_at ELSE t._extracted_at END ` +
         `FROM ${matches} m WHERE (${isRestamped}${step.notesSightings ? ` OR ${isSeen}` : ""}) AND ${sameRow}`,
       ...replace,
-      sql.insert(
-        table,
-        inserted,
-        `${staged} s LEFT JOIN ${matches} m ON m._seq = s._seq WHERE ${isInserted} AND s._deleted IS NULL`,
-      ),
+      ...inserts,
       sql.dropTemporaryTable(repeats),
       sql.dropTemporaryTable(matches),
     ];

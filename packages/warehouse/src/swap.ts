@@ -64,9 +64,8 @@ export function updateInPlace(
 }
 
 /** Replaces every row, and hands on to its successor what the temp table does not know of it. */
-function replaceInheriting(sql: TableSql, { from, blank }: Swap, now: number): string[] {
+function replaceInheriting(sql: TableSql, { from, carried }: Swap, now: number): string[] {
   const { dialect, live } = sql;
-  const carried = sql.unwritten(sql.target.name).filter((column) => !blank.includes(column));
   // It only decides whether `_loaded_at` moves, and it keeps the join narrow.
   const digest = (alias: string): string => `HASH(${sql.content(alias).join(", ")})`;
   const inherited = sql.list([...sql.identity, "_first_generation_id", "_first_loaded_at", "_loaded_at", ...carried]);

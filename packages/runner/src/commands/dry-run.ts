@@ -40,7 +40,7 @@ export function dryRun(options: SyncOptions): Promise<DryRun[]> {
       const file = { path: "SPOOL_FILE.csv", rows: 0, longestRow: 0, quote: destination.traits.quote };
       const load = { files: [file], hasNullKeys: false, hasDeletes: false };
       const steps: Step[] = [{ kind: "load", into: temp ?? table.name, load, generation }];
-      if (temp) steps.push({ kind: "swap", from: temp, generation, sameKey: true, blank: [] });
+      if (temp) steps.push({ kind: "swap", from: temp, generation, sameKey: true, carried: [], blank: [] });
       const change = table.change({ lanes: replaces || !table.saved ? "both" : "live", next: {}, steps });
       const ranges = await rangesToRead(connection, withMargins(plan, options), table.state, now);
       const [first, last] = [ranges?.[0], ranges?.at(-1)];

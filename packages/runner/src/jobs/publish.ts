@@ -95,7 +95,12 @@ function removalOf({ table, plan }: Task, intent: Intent, completed: CompletedGe
     const wanted = termsOf(plan, table.layout);
     const existing = table.tables.get(table.name);
     const blank = columnsToBlank(table.state.table, wanted, table.layout).filter((name) => existing?.has(name));
-    return { kind: "swap", from, generation, sameKey: keepsKey(table.state.table, wanted), blank };
+    const isCarried = (name: string): boolean =>
+      !blank.includes(name) && !table.layout.columns.some((column) => column.name === name);
+    const carried = table.state.table.columns
+      .map(({ name }) => name)
+      .filter((name) => existing?.has(name) && isCarried(name));
+    return { kind: "swap", from, generation, sameKey: keepsKey(table.state.table, wanted), carried, blank };
   }
   if (intent.mode === "retain" && plan.write === "historical") return { kind: "close-unseen", seen: { generation } };
   const [oldest] = completed;

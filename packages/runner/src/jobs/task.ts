@@ -2,6 +2,7 @@ import { ConnectorError, describeError, failureKind, isoTime, stringifyJson, typ
 import type { StreamPlan } from "../plan.js";
 import { isGuarded } from "../privacy/stream-privacy.js";
 import { movedLive } from "../tables/clock.js";
+import { lossOf } from "../tables/damage.js";
 import type { OpenedTable } from "../tables/open-tables.js";
 import { hasLoaded, type LiveState, type State } from "../tables/state.js";
 import type { Table } from "../tables/table.js";
@@ -70,9 +71,11 @@ export class Task {
         "fatal",
         `another run changed the settings of the table ${table.name}, so this job stopped`,
       );
-    if (!this.pursuesIntent || !before.intent) return;
-    if (now.intent && !table.state.intent && this.plan.strategy !== "full_refresh")
+    // Starting over could go on for ever, if whatever took the rows does so again.
+    const hasBegun = this.rows > 0 || (this.pursuesIntent && before.intent !== null);
+    if (hasBegun && lossOf(table.name, now, table) && this.plan.strategy !== "full_refresh")
       throw new ConnectorError("fatal", `the table ${table.name} lost its rows while this job ran, so the job stopped`);
+    if (!this.pursuesIntent || !before.intent) return;
     if (now.intent?.id === before.intent.id || now.intent?.job === before.intent.job) return;
     // Every run of a full refresh stream does the same work, so one that has taken this one's place is as good.
     const isReplaceable = this.plan.strategy === "full_refresh";

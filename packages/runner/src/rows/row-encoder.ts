@@ -14,7 +14,6 @@ import { type Change, MetaCells } from "./meta-cells.js";
 import { type CellWriter, Misfit } from "./misfit.js";
 import { recordHash } from "./record-hash.js";
 import { type Narrower, narrower, TOO_WIDE, type Width } from "./row-width.js";
-import { asText } from "./text-cells.js";
 
 export interface RowShape extends CursorSpelling, Width {
   fields: Field[];

@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { type Layout, ownColumns } from "connector/core";
-import type { StreamPlan } from "../plan.js";
+import { mergesByHash, type StreamPlan } from "../plan.js";
 import { type Contract, type Shape, sameShape, shapeOf, type TableState, type Terms } from "./state.js";
 
 export function contractOf(plan: StreamPlan): Contract {
@@ -15,6 +15,7 @@ export function contractOf(plan: StreamPlan): Contract {
     key,
     cursor: kind && { kind, field, zone: plan.cursorTime?.zone, format: plan.cursorTime?.format },
     order: plan.order.map(({ field, descending }) => `${field} ${descending ? "desc" : "asc"}`),
+    hashedFields: mergesByHash(plan) ? plan.declared : undefined,
     privacy: {
       excluded: sorted(privacy?.excluded),
       hashed: sorted(privacy?.hashed),
@@ -48,7 +49,7 @@ export function compareTerms(made: Terms & { windowed?: boolean }, wanted: Requi
     conflicts.push(`order_by was ${list(before.order)}, and is now ${list(after.order)}`);
   else if (losesPosition && wanted.shape.write === "append" && after.strategy !== "full_refresh")
     conflicts.push("its cursor has changed, and reading from the start would append its rows again");
-  if (before) conflicts.push(...privacyConflicts(before.privacy, wanted));
+  if (before) conflicts.push(...privacyConflicts(before.privacy, wanted), ...hashConflicts(before, after));
   return { conflicts, losesPosition };
 }
 
@@ -64,6 +65,13 @@ function sameOrder(made: Terms, wanted: Terms): boolean {
   const [before = [], after = []] = [made.contract?.order, wanted.contract?.order];
   const byCursor = [`${wanted.contract?.cursor?.field} desc`];
   return isDeepStrictEqual(before.length > 0 ? before : byCursor, after.length > 0 ? after : byCursor);
+}
+
+function hashConflicts(before: Contract, after: Contract): string[] {
+  const types = new Map(before.hashedFields?.map(({ name, type }) => [name, type]));
+  return (after.hashedFields ?? [])
+    .filter(({ name, type }) => (types.get(name) ?? type) !== type)
+    .map(({ name, type }) => `${name} changed from ${types.get(name)} to ${type}, which may change each record's hash`);
 }
 
 function privacyConflicts(before: Contract["privacy"], { shape, contract }: Required<Terms>): string[] {

@@ -3,6 +3,7 @@ import type { Manifest } from "connector/archive";
 import {
   asciiJson,
   ConfigError,
+  type Field,
   type Json,
   type Layout,
   parseJson,
@@ -42,6 +43,8 @@ export interface Contract {
   cursor?: { kind: "window" | "opaque"; field?: string; zone?: string; format?: string };
   /** The user's, such as `updated_at desc`. */
   order: string[];
+  /** Where records are known by their hash: the source's fields, since another type may spell a value otherwise. */
+  hashedFields?: Field[];
   /** Paths, in lower case. `salt` is a fingerprint. */
   privacy: { excluded: string[][]; hashed: string[][]; salt?: string };
   /** As the configuration had them, so that a later run can go on with one that is left out. */

@@ -88,6 +88,25 @@ export const mergeCases: Cases = {
     );
   },
 
+  async "a cursor held as text orders as a number or a time, and an unchanged row is left alone"(trial) {
+    const pairs = [
+      ["1000", "999"],
+      ["2026-01-01T02:10:00+01:00", "2026-01-01T02:30:00+02:00"],
+      ["z", "a"],
+      ["1", "1"],
+    ];
+    const side = (index: number) => pairs.map((pair, id) => ({ id, version: pair[index], tags: ["a"] }));
+    const items = trial.stream("items", merging({ version: "string", tags: "json" }, side(0), "version"));
+    const first = await trial.run("sync");
+    items.records.push(...side(1));
+    const second = await trial.run("sync");
+    await trial.expectRows(
+      "items",
+      ["version", "_sync_id"],
+      pairs.map(([stored]) => (stored === "z" ? ["a", second.jobId] : [stored, first.jobId])),
+    );
+  },
+
   async "keys may be very long, JSON, unfit for their column or wholly null"(trial) {
     const long = randomBytes(20_000).toString("hex");
     const keys = [

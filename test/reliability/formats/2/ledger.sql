@@ -1,0 +1,16 @@
+PRAGMA user_version = 2;
+CREATE TABLE jobs ( id TEXT PRIMARY KEY, connection TEXT NOT NULL, command TEXT NOT NULL, status TEXT NOT NULL, startedAt TEXT NOT NULL, endedAt TEXT, error TEXT, pid INTEGER NOT NULL );
+INSERT INTO jobs VALUES ('dec2e1bf-ffcb-4290-bb3e-fdc31a0f7721', 'main', 'sync', 'succeeded', '2027-01-02T16:43:44.181Z', '2027-01-02T16:43:44.591Z', NULL, 7383);
+INSERT INTO jobs VALUES ('46b40f76-f572-4d61-babc-83e1f01f568a', 'main', 'refresh --remove', 'interrupted', '2027-01-02T16:43:44.630Z', '2027-01-02T16:43:44.878Z', 'items: stopped on request. What was committed is kept, and running it again resumes', 7383);
+CREATE INDEX jobs_by_time ON jobs (connection, startedAt);
+CREATE TABLE attempts ( id INTEGER PRIMARY KEY, job TEXT NOT NULL, connection TEXT NOT NULL, stream TEXT NOT NULL, number INTEGER NOT NULL, status TEXT NOT NULL, startedAt TEXT NOT NULL, endedAt TEXT, rows INTEGER NOT NULL DEFAULT 0, flagged INTEGER NOT NULL DEFAULT 0, generation INTEGER, windowFrom TEXT, windowTo TEXT, error TEXT , removed INTEGER NOT NULL DEFAULT 0, lost INTEGER NOT NULL DEFAULT 0);
+INSERT INTO attempts VALUES (1, 'dec2e1bf-ffcb-4290-bb3e-fdc31a0f7721', 'main', 'items', 1, 'succeeded', '2027-01-02T16:43:44.386Z', '2027-01-02T16:43:44.590Z', 30, 0, 0, '2026-01-01T00:00:00Z', '2027-01-02T16:13:44Z', NULL, 0, 0);
+INSERT INTO attempts VALUES (2, '46b40f76-f572-4d61-babc-83e1f01f568a', 'main', 'items', 1, 'failed', '2027-01-02T16:43:44.806Z', '2027-01-02T16:43:44.877Z', 19, 0, 1, '2026-01-01T00:00:00Z', '2026-01-20T12:00:00Z', 'stopped on request. What was committed is kept, and running it again resumes', 0, 0);
+CREATE INDEX attempts_by_job ON attempts (job);
+CREATE INDEX attempts_by_stream ON attempts (connection, stream, status, startedAt);
+CREATE TABLE recent_requests ( budget TEXT NOT NULL, number INTEGER NOT NULL, sentAt INTEGER NOT NULL, PRIMARY KEY (budget, number) ) WITHOUT ROWID;
+CREATE TABLE monthly_requests ( budget TEXT NOT NULL, month TEXT NOT NULL, requests INTEGER NOT NULL, PRIMARY KEY (budget, month) ) WITHOUT ROWID;
+CREATE TABLE ticks ( name TEXT NOT NULL, at INTEGER NOT NULL, status TEXT NOT NULL, cause TEXT, reason TEXT, waitedFor TEXT, job TEXT, rows INTEGER, startedAt INTEGER, endedAt INTEGER, consumed TEXT, PRIMARY KEY (name, at) ) WITHOUT ROWID;
+CREATE INDEX running_ticks ON ticks (status) WHERE status = 'running';
+CREATE TABLE schedule_marks (name TEXT PRIMARY KEY, since INTEGER NOT NULL, until INTEGER NOT NULL);
+CREATE TABLE alerts ( name TEXT NOT NULL, at INTEGER NOT NULL, event TEXT NOT NULL, PRIMARY KEY (name, at, event) ) WITHOUT ROWID;
