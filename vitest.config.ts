@@ -4,7 +4,7 @@ import { defineConfig } from "vitest/config";
 const source = (path: string): string => fileURLToPath(new URL(`packages/${path}`, import.meta.url));
 
 // Suites that are too slow for `npm test`, or need an account, run alone with `--mode NAME`.
-const separateSuites = ["package", "airflow", "live", "soak"];
+const separateSuites = ["safeguards", "package", "airflow", "live", "soak"];
 
 export default defineConfig(({ mode }) => ({
   resolve: {

@@ -1,6 +1,7 @@
 import type { Ledger } from "./ledger.js";
 
-const RETENTION = 90 * 86_400_000;
+/** A year, and the same month again. */
+const RETENTION = 400 * 86_400_000;
 /** Age counts back from the oldest of these, so that a long pause or a wrong clock erases nothing recent. */
 const ALWAYS_KEPT = 200;
 const MONTHS_KEPT = 24;

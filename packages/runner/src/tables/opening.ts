@@ -87,7 +87,8 @@ export class Opening {
     this.#mendColumns(state, inspected?.damage, isReplaced);
     this.#compareTerms(state, layout, isReplaced);
     this.#mendClock(state);
-    if (before) this.#describeColumns({ ...before.table, columns: earlier }, state.table, layout, isReplaced);
+    if (before && catalog)
+      this.#describeColumns({ ...before.table, columns: earlier }, state.table, layout, isReplaced);
     return {
       table: new Table(plan.table, layout, state, surveyed, this.#repairs),
       notes: this.#notes,

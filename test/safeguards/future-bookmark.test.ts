@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { record, scriptedProject, state } from "../protocol/support.js";
 import { ago, DAY, HOUR } from "../support/sprout.js";
-import { record, scriptedProject, state } from "./support.js";
 
 const [PAST, LATER, FUTURE] = ["2026-01-01T00:00:00Z", "2026-02-01T00:00:00Z", "2062-01-01T00:00:00Z"];
 const APPENDING = { deduplication: { strategy: "none" } };
@@ -79,7 +79,12 @@ describe.for(Object.entries(kinds))("%s in the future", ([, kind]) => {
 
   const withStoredFuture = async (settings?) => {
     const project = create(settings);
-    await project.ok("state", "import", project.write("stored.json", JSON.stringify(kind.document(FUTURE))));
+    await project.ok(
+      "state",
+      "import",
+      project.write("stored.json", JSON.stringify(kind.document(FUTURE))),
+      "--without-history",
+    );
     project.play(sending(1, PAST));
     return project;
   };

@@ -238,7 +238,12 @@ describe("state", () => {
   test("of another program is stored encrypted, handed back as it was, and never read with another salt", async () => {
     const project = airbyteProject({ exclude_columns: ["email"] });
     const [imported, reached] = [state("users", { after: BOB }), state("users", { after: ALICE })];
-    await project.ok("state", "import", project.write("state.json", JSON.stringify([imported.state])));
+    await project.ok(
+      "state",
+      "import",
+      project.write("state.json", JSON.stringify([imported.state])),
+      "--without-history",
+    );
     project.play([record("users", { email: ALICE }), reached]);
     await project.ok("sync");
     await project.ok("sync");

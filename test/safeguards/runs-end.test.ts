@@ -227,11 +227,11 @@ test("the ledger forgets old runs, but not a stream's last sync, and transformat
       .run(Object.values(row));
   const column = (sql: string) => ledger.prepare(sql).pluck().all();
   ledger.transaction(() => {
-    for (let age = 380; age > 0; age--) {
+    for (let age = 690; age > 0; age--) {
       const at = Date.now() - age * DAY;
       const run = { connection: "main", status: "succeeded", startedAt: new Date(at).toISOString() };
       insert("jobs", { ...run, id: `${age}`, command: "sync", pid: 1 });
-      insert("attempts", { ...run, job: `${age}`, stream: age >= 370 ? "rare" : "items", number: 1 });
+      insert("attempts", { ...run, job: `${age}`, stream: age >= 680 ? "rare" : "items", number: 1 });
       insert("ticks", { name: "s", at, status: "succeeded" });
       insert("alerts", { name: "s", at, event: "sla_missed" });
       insert("recent_requests", { budget: "api", number: age, sentAt: at });
@@ -240,14 +240,14 @@ test("the ledger forgets old runs, but not a stream's last sync, and transformat
   })();
 
   for (const name of ["models", "s"]) await project.ok("schedule", "run", name, "--once");
-  // The latest 200, and the 90 days before them.
-  const oldJobs = column("SELECT id FROM jobs WHERE length(id) = 3 AND id > '291'");
-  expect([oldJobs, column("SELECT job FROM attempts WHERE length(job) = 3 AND job > '291'")]).toEqual([
-    ["370"],
-    ["370"],
+  // The latest 200, and the 400 days before them.
+  const oldJobs = column("SELECT id FROM jobs WHERE length(id) = 3 AND id > '601'");
+  expect([oldJobs, column("SELECT job FROM attempts WHERE length(job) = 3 AND job > '601'")]).toEqual([
+    ["680"],
+    ["680"],
   ]);
   for (const table of ["jobs", "attempts", "ticks", "alerts", "recent_requests"])
-    expect(Math.abs(column(`SELECT COUNT(*) FROM ${table}`)[0] - 290), table).toBeLessThan(5);
+    expect(Math.abs(column(`SELECT COUNT(*) FROM ${table}`)[0] - 600), table).toBeLessThan(5);
   expect(column("SELECT COUNT(*) FROM monthly_requests")).toEqual([24]);
   expect(await project.ok("schedule", "explain", "models")).toMatchObject([
     { ticks: Array(2).fill({ status: "succeeded" }), waitingFor: ["main"] },
