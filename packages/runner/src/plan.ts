@@ -22,8 +22,8 @@ export interface StreamPlan {
   strategy: "incremental" | "full_refresh" | "historical";
   write: Layout["write"];
   fields: Field[];
-  /** The fields with the types that the source gave them. */
-  declared: Field[];
+  /** The source's own types, where they decide how it spells values. */
+  spelling?: Field[];
   key: string[];
   /** The user's `order_by`. */
   order: { field: string; descending: boolean }[];
@@ -124,7 +124,7 @@ export function planStream(
     strategy,
     write,
     fields: protectedFields(fields, privacy),
-    declared: info.fields,
+    spelling: info.spellsByType ? info.fields : undefined,
     key,
     order: key.length === 0 || appends ? [] : order,
     cursorKind,

@@ -305,7 +305,8 @@ export interface Destination {
 
   countRows(table: string): Promise<number>;
 
-  measure(table: TableTarget, step: RemovingStep): Promise<Measure>;
+  /** Undefined if one of the step's tables is gone, as when another run has taken this one's place. */
+  measure(table: TableTarget, step: RemovingStep): Promise<Measure | undefined>;
 
   generations(table: TableTarget, sums: string[]): Promise<GenerationSummary[]>;
 

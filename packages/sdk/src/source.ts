@@ -55,6 +55,8 @@ export interface StreamInfo {
   cursor?: CursorInfo;
   /** The load strategy for users who choose none. */
   defaultStrategy?: "incremental" | "full_refresh";
+  /** True if a field's type decides how its values are spelt, as when they are read from text. */
+  spellsByType?: boolean;
   /** The user has said that a read with no records can be right, so the shrink guard lets it empty the table. */
   mayBeEmpty?: boolean;
   /** For a stream with no cursor: a field that orders a record's versions, as a cursor would. */

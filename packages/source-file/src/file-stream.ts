@@ -41,6 +41,7 @@ export class FileStream implements Stream {
       jsonSchema: () => ({ additionalProperties: parts.some(({ isOpen }) => isOpen) }),
       // People clear old rows out of a sheet, and the table should keep them.
       defaultStrategy: sheet ? "incremental" : "full_refresh",
+      spellsByType: true,
       mayBeEmpty: this.settings.allow_empty,
     };
   }

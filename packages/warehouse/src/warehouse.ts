@@ -172,10 +172,14 @@ export class Warehouse implements Destination {
     return rows[0]?.[0] as number;
   }
 
-  async measure(table: TableTarget, step: RemovingStep): Promise<Measure> {
+  measure(table: TableTarget, step: RemovingStep): Promise<Measure | undefined> {
     const { sql, read } = measureQuery(this.#sql(table), step);
-    const { rows } = await this.driver.withSession("read", (session) => session.run({ sql }));
-    return read(rows[0] ?? []);
+    return this.driver.withSession("read", (session) =>
+      session.run({ sql }).then(
+        ({ rows }) => read(rows[0] ?? []),
+        (error: unknown) => (this.driver.isMissingTable(error) ? undefined : Promise.reject(error)),
+      ),
+    );
   }
 
   generations(table: TableTarget, sums: string[]): Promise<GenerationSummary[]> {

@@ -142,7 +142,8 @@ async function changeTables(
         return update ? [{ ...owned, ...update, lanes: "both" as const, removed: 0 }] : [];
       });
       for (const update of updates)
-        for (const step of update.steps) update.removed += (await destination.measure(update.table, step)).removed;
+        for (const step of update.steps)
+          update.removed += (await destination.measure(update.table, step))?.removed ?? 0;
       await commitUpdates(destination, jobId, updates);
       return updates;
     });

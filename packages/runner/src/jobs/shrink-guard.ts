@@ -1,5 +1,6 @@
 import { ConnectorError, type Measure, type RemovingStep } from "connector/core";
 import { commandOf } from "../tables/state.js";
+import { Conflict } from "../tables/table.js";
 import type { Job } from "./job.js";
 import type { Task } from "./task.js";
 
@@ -11,6 +12,7 @@ const FEW_ROWS = 10;
 export async function guardRemoval(job: Job, task: Task, step: RemovingStep): Promise<Measure> {
   const { table, plan } = task;
   const measure = await job.destination.measure(table, step);
+  if (!measure) throw new Conflict();
   const intent = task.pursuesIntent && table.state.intent?.mode !== "full_refresh" ? table.state.intent : null;
   // A table that follows each whole read may see every key change, as a daily snapshot does, so its rows are counted.
   const followsRead = !intent || step.kind === "close-unseen";

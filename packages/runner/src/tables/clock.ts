@@ -14,7 +14,8 @@ export function assertClockAgrees(lead: number): void {
 
 /** Now, unless a machine whose clock is a little ahead has loaded rows since: a later reading must never look older. */
 export function extractionTime(state: State): number {
-  return Math.max(Date.now(), (liveContents(state)?.at ?? 0) + 1);
+  const [now, last] = [Date.now(), liveContents(state)?.at ?? 0];
+  return last >= now && last <= now + CLOCK_TOLERANCE ? last + 1 : now;
 }
 
 /** The live lane after a commit that makes these changes. */

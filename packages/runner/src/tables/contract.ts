@@ -15,7 +15,7 @@ export function contractOf(plan: StreamPlan): Contract {
     key,
     cursor: kind && { kind, field, zone: plan.cursorTime?.zone, format: plan.cursorTime?.format },
     order: plan.order.map(({ field, descending }) => `${field} ${descending ? "desc" : "asc"}`),
-    hashedFields: mergesByHash(plan) ? plan.declared : undefined,
+    hashedFields: mergesByHash(plan) ? plan.spelling : undefined,
     privacy: {
       excluded: sorted(privacy?.excluded),
       hashed: sorted(privacy?.hashed),

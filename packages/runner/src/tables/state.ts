@@ -43,7 +43,7 @@ export interface Contract {
   cursor?: { kind: "window" | "opaque"; field?: string; zone?: string; format?: string };
   /** The user's, such as `updated_at desc`. */
   order: string[];
-  /** Where records are known by their hash: the source's fields, since another type may spell a value otherwise. */
+  /** Where records are known by their hash: the source's fields, if another type would spell a value otherwise. */
   hashedFields?: Field[];
   /** Paths, in lower case. `salt` is a fingerprint. */
   privacy: { excluded: string[][]; hashed: string[][]; salt?: string };
