@@ -135,6 +135,14 @@ test.for([
   ["the end of a window", 0, "updated_at", PAST, { updated_at: nextMonth, end_date: "2099-01-01" }],
   ["an id that could be an epoch", 0, "id", PAST, { id: 3_000_000_000 }],
   ["a time written as digits", 0, "updated_at", PAST, { updated_at: 20260101000000 }],
+  ["a date with slashes", 3, "updated_at", PAST, { updated_at: "2062/01/01" }],
+  ["a record's time with slashes", 3, "updated_at", "2062/01/01 10:00:00", { mark: "2062/01/01 10:00:00" }],
+  ["a date in digits", 3, "updated_at", PAST, { updated_at: "20620101" }],
+  ["a time in basic ISO", 3, "updated_at", PAST, { updated_at: "20620101T000000Z" }],
+  ["epoch microseconds", 3, "updated_at", PAST, { updated_at: Date.parse(FUTURE) * 1000 }],
+  ["past microseconds", 0, "updated_at", PAST, { updated_at: Date.parse(PAST) * 1000 }],
+  ["ids that could be a date or microseconds", 0, "id", PAST, { id: [20620101, 2_903_299_200_000_000] }],
+  ["a page's id", 0, "updated_at", PAST, { updated_at: PAST, cursor: "2903299200000000" }],
 ])("with %s in its state, an appending stream exits %i", async ([, code, cursor, time, sent]) => {
   const project = scriptedProject("airbyte", [airbyte.stream("a", cursor)], { streams: { a: APPENDING } });
   project.play([airbyte.record("a", 1, time), state("a", sent)]);

@@ -5,6 +5,12 @@ import { z } from "zod";
 
 const CURSORS = { timeWindows, dayWindows, highestTime };
 const TYPES = { timestamp: z.iso.datetime(), date: z.iso.date(), integer: z.int(), string: z.string() };
+const FILTERS = {
+  instants: ({ from, to }) => [+from, +to],
+  bothDays: ({ from, to }) => [+from.startOf("day"), +to.endOf("day")],
+  firstDay: ({ from, to }) => [+from.startOf("day"), +to.startOf("day")],
+  nothing: () => [-Infinity, Infinity],
+};
 
 /** One stream, `items`, from `items.json`. Each entry has a record and the true instant by which the API filters it. */
 export default defineSource({
@@ -13,9 +19,10 @@ export default defineSource({
     cursor: z.enum(Object.keys(CURSORS)).default("timeWindows"),
     type: z.enum(Object.keys(TYPES)).default("timestamp"),
     options: z.looseObject({ start: z.string() }),
+    filters: z.enum(["instants", "bothDays", "firstDay", "nothing"]).default("instants"),
     partitions: z.array(z.string()).optional(),
   }),
-  streams: ({ cursor, type, options, partitions }, { directory }) => ({
+  streams: ({ cursor, type, options, filters, partitions }, { directory }) => ({
     items: defineStream({
       schema: z.object({ id: z.int(), stamp: TYPES[type], paid: z.iso.datetime() }),
       primaryKey: ["id"],
@@ -23,7 +30,7 @@ export default defineSource({
       partitions,
       async *read({ window, since }) {
         const entries = JSON.parse(readFileSync(join(directory, "items.json"), "utf8"));
-        const [from, to] = window ? [+window.from, +window.to] : [+since, Infinity];
+        const [from, to] = window ? FILTERS[filters](window) : [+since, Infinity];
         yield entries.filter(({ instant }) => instant >= from && instant < to).map(({ record }) => record);
       },
     }),

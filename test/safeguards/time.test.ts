@@ -161,11 +161,61 @@ onEachDestination("backfill --remove", (destination) => {
   });
 });
 
+describe("a field that has only dates", () => {
+  // From 1 to 6 October, with windows that meet at the start of the 3rd and the 5th.
+  const entries = series("2025-10-01T17:00:00Z", 6, DAY, spelled("yyyy-MM-dd"));
+  const all = [0, 1, 2, 3, 4, 5];
+  const dated = (filters, settings, more = {}) =>
+    timeProject({ type: "date", filters, options: { step: "2d" }, ...more }, entries, settings);
+  const onTheSixth = ["sync", "--as-of", "2025-10-06T20:00:00Z"];
+  const onTheEighth = ["sync", "--as-of", "2025-10-08T20:00:00Z"];
+
+  test.for([
+    ["bothDays", onTheEighth],
+    ["nothing", onTheEighth],
+    ["firstDay", onTheSixth],
+  ])("is appended once from an API that filters by %s", async ([filters, firstSync]) => {
+    const project = dated(filters, APPENDING);
+    await project.ok(...firstSync);
+    await project.ok("sync", "--as-of", "2025-10-09T20:00:00Z");
+    await project.ok("backfill", "--since", "2025-10-02T12:00:00Z", "--until", "2025-10-03T12:00:00Z", "--remove");
+    expect(await project.column("id")).toEqual(all);
+  });
+
+  test("is not appended from a window that ends within its day, and dayWindows goes on from there", async () => {
+    const project = dated("bothDays", APPENDING);
+    expect(await project.run(...onTheSixth)).toMatchObject({ code: 3, stderr: expect.stringContaining("dayWindows") });
+    project.setOptions({}, { cursor: "dayWindows" });
+    await project.ok(...onTheEighth);
+    expect(await project.column("id")).toEqual(all);
+  });
+
+  test.for([{}, { ...APPENDING, load_strategy: "full_refresh" }])(
+    "is loaded on its own day with %j",
+    async (settings) => {
+      const project = dated("bothDays", settings);
+      await project.ok(...onTheSixth);
+      await project.ok(...onTheSixth);
+      expect(await project.column("id")).toEqual(all);
+    },
+  );
+
+  test.for(["timeWindows", "dayWindows"])(
+    "is not doubled by a %s backfill that begins after its midnight",
+    async (cursor) => {
+      const project = dated("bothDays", APPENDING, { cursor, type: "timestamp" });
+      await project.ok(...onTheEighth);
+      await project.ok("backfill", "--since", "2025-10-02T12:00:00Z", "--until", "2025-10-04T05:00:00Z", "--remove");
+      expect(await project.column("id")).toEqual(all);
+    },
+  );
+});
+
 describe("backfill", () => {
   test("--remove by a text column is refused, with a remedy that works", async () => {
     const entries = series("2025-10-10T17:00:00Z", 4, DAY, spelled(LOCAL));
     const project = timeProject({ type: "string" }, entries);
-    const backfill = ["backfill", "--since", "2025-10-12", "--remove", "--stream", "items"];
+    const backfill = ["backfill", "--since", "2025-10-12", "--remove"];
     await project.ok("sync");
     expect(await project.run(...backfill)).toMatchObject({
       code: 2,

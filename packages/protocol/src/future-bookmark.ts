@@ -5,11 +5,16 @@ import { foreignCursor } from "./foreign-state.js";
 const [BY_CLOCK, BY_ZONE, BY_WINDOW] = [HOUR, 15 * HOUR, 35 * DAY];
 
 // These match names in snake case.
-const TIME_NAME = /(^|_)(at|on|ts|since|date|datetime|time|timestamp|updated|modified|created)$|modstamp$/;
+const TIME_NAME = /(^|_)(at|on|ts|since|date|datetime|time|timestamp|updated|modified|created)$|modstamp$|^day$/;
 const BOOKMARK_NAME = /^(|replication_key_value|cursor|cursor_value|bookmark|last_record)$/;
 const NO_BOOKMARK = /expir|token|(^|_)(exp|end|to|until|valid|next|partition)(_|$)/;
 // A number such as 20260105123000 would pass for a distant epoch.
-const DATE_IN_DIGITS = /^20\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])/;
+const DATE_IN_DIGITS = /^(20\d\d|9999)(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([01]\d|2[0-3])?([0-5]\d)?([0-5]\d)?[\d.]*$/;
+const MICROSECONDS = /^\d{16}$/;
+const YEAR_FIRST = /^(\d{4})[/.](\d\d)[/.](\d\d)/;
+const BASIC_ISO = /^(\d{4})(\d\d)(\d\d)T(\d\d):?(\d\d):?(\d\d)/;
+// Under these names a source may keep a page's id, though its cursor is a time.
+const [OPAQUE_NAME, USUAL_ID] = [/^(cursor|bookmark|last_record)$/, /^(\d{8}|\d{16})$/];
 
 const reader = new TimeReader({});
 const snakeCase = (name: string): string => name.replace(/(?<=[a-z])(?=[A-Z])|\W/g, "_").toLowerCase();
@@ -31,7 +36,8 @@ export class BookmarkWatch {
     this.#field = cursor?.field;
     this.#fieldName = cursor?.field && snakeCase(cursor.field.split(".").at(-1) as string);
     const type = fields.find(({ name }) => name === this.#field)?.type;
-    this.#numbersAreTimes = type === "timestamp" || TIME_NAME.test(this.#fieldName ?? "");
+    this.#numbersAreTimes =
+      ["timestamp", "local_timestamp", "date"].includes(type ?? "") || TIME_NAME.test(this.#fieldName ?? "");
   }
 
   notice(records: SourceRecord[]): void {
@@ -54,6 +60,7 @@ export class BookmarkWatch {
       const isTime = isOwn && TIME_NAME.test(name);
       if (Math.abs(timeOf(value, true) - this.#misdated) < SECOND) return this.#misdated;
       if (!(isCursor || isTime) || path.some((key) => key !== this.#fieldName && NO_BOOKMARK.test(key))) continue;
+      if (OPAQUE_NAME.test(name) && USUAL_ID.test(String(value))) continue;
       const time = timeOf(value, isCursor ? this.#numbersAreTimes : true);
       if (time > Date.now() + BY_WINDOW) return time;
     }
@@ -72,7 +79,13 @@ export class BookmarkWatch {
 
 function timeOf(value: unknown, numbersAreTimes: boolean): number {
   if (typeof value === "string" && value[4] === "-") return reader.millisecondsOf(value);
-  return numbersAreTimes && !DATE_IN_DIGITS.test(String(value)) ? reader.millisecondsOf(value) : Number.NaN;
+  if (typeof value === "string" && (YEAR_FIRST.test(value) || BASIC_ISO.test(value)))
+    return reader.millisecondsOf(value.replace(YEAR_FIRST, "$1-$2-$3").replace(BASIC_ISO, "$1-$2-$3T$4:$5:$6"));
+  if (!numbersAreTimes) return Number.NaN;
+  const text = String(value);
+  const [, year, month, day, hour = "00", minute = "00", second = "00"] = DATE_IN_DIGITS.exec(text) ?? [];
+  if (year) return reader.millisecondsOf(`${year}-${month}-${day}T${hour}:${minute}:${second}Z`);
+  return MICROSECONDS.test(text) ? Number(text.slice(0, -3)) : reader.millisecondsOf(value);
 }
 
 function* leaves(value: unknown, path: string[]): Generator<[path: string[], value: unknown]> {

@@ -41,7 +41,7 @@ export function backfillRange(plan: CursorPlan, [from, to]: TimeRange, remove: b
 }
 
 /** The values of the cursor's column that lie in the range. Undefined if they cannot be told from the others. */
-export function cursorBounds(plan: CursorPlan, [from, to]: TimeRange): RangeBounds | undefined {
+function cursorBounds(plan: CursorPlan, [from, to]: TimeRange): RangeBounds | undefined {
   const type = columnType(plan);
   if (type === "timestamp") return [[isoTime(from), isoTime(to)]];
   // A cursor that declares no rules may mean anything by a number or a local time.
@@ -54,7 +54,7 @@ export function cursorBounds(plan: CursorPlan, [from, to]: TimeRange): RangeBoun
 }
 
 /** Why a range without bounds cannot be replaced, and the remedy. */
-export function lackOfBounds(plan: CursorPlan): string {
+function lackOfBounds(plan: CursorPlan): string {
   const { cursorField } = plan;
   if (cursorField === undefined)
     return "its cursor is in no column, so the range's rows cannot be told from the others. Leave out --remove";
@@ -64,7 +64,7 @@ export function lackOfBounds(plan: CursorPlan): string {
   );
 }
 
-/** For a backfill that has begun, whose column may have changed its type since. */
+/** Refuses a range without bounds. A column may also change its type once a backfill has begun. */
 export function requiredBounds(plan: CursorPlan, range: TimeRange): RangeBounds {
   const bounds = cursorBounds(plan, range);
   if (!bounds) throw new ConfigError(`${plan.stream}: ${lackOfBounds(plan)}`);

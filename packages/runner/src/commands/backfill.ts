@@ -1,5 +1,5 @@
 import { ConfigError, parseTime, type TimeRange } from "connector/core";
-import { backfillRange, cursorBounds, lackOfBounds } from "../backfill-range.js";
+import { backfillRange, requiredBounds } from "../backfill-range.js";
 import type { JobOptions } from "../jobs/job.js";
 import type { JobResult } from "../jobs/results.js";
 import type { Task } from "../jobs/task.js";
@@ -41,7 +41,7 @@ export async function backfill(options: BackfillOptions): Promise<JobResult> {
       );
     if (plan.write === "historical" && remove)
       throw new ConfigError(`${plan.stream} is historical and never loses versions, so leave out --remove`);
-    if (remove && !cursorBounds(plan, range)) return lackOfBounds(plan);
+    if (remove) requiredBounds(plan, range);
     const [from, to] = rangeOf(task);
     return from < to ? undefined : "the range lies before the stream's start, or in a day that has not ended";
   };

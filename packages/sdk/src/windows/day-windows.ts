@@ -23,8 +23,9 @@ export function dayWindows<const FieldName extends string>(
   const reader = new TimeReader(options);
   const dateOf = (time: DateTime): string => time.toISODate() as string;
 
-  const isIn = ([from, to]: TimeRange, { [field]: value }: SourceRecord): boolean => {
-    const time = isDateOnly(value, format) ? Number.NaN : reader.millisecondsOf(value);
+  const isIn = ([from, to]: TimeRange, { [field]: value }: SourceRecord, appends = false): boolean => {
+    // A date may be any time of its day, but an appended row is replaced only if the day's start is in the range.
+    const time = !appends && isDateOnly(value, format) ? Number.NaN : reader.millisecondsOf(value);
     return !(time < from || time >= to);
   };
   const widen = (time: number, by: number): number => (Number.isFinite(time) ? grid.shift(time, by) : time);
@@ -43,7 +44,7 @@ export function dayWindows<const FieldName extends string>(
       for await (const page of pages) {
         yield {
           ...page,
-          records: range ? page.records.filter((record) => isIn(range, record)) : page.records,
+          records: range ? page.records.filter((record) => isIn(range, record, request.appends)) : page.records,
           position: page.position && dateOf(DateTime.fromISO(page.position, { zone })),
         };
       }

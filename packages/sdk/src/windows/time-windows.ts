@@ -1,9 +1,10 @@
 import { DateTime } from "luxon";
 import { isDateOnly, startOf, type TimeOptions, TimeReader } from "../cursors/record-time.js";
 import type { Cursor, Page } from "../define-stream.js";
+import { ConnectorError } from "../errors.js";
 import type { SourceRecord, StreamRequest, TimeRange, WindowRules } from "../source.js";
 import { interleave } from "../streams/interleave.js";
-import { parseDuration } from "../time.js";
+import { DAY, parseDuration } from "../time.js";
 import { CoverageMap } from "./coverage.js";
 import { gridOf } from "./grid.js";
 import { advance, type Limits, limitsOf, type PlannedRead, PURPOSES, planReads } from "./plan-reads.js";
@@ -68,7 +69,26 @@ export function windowCursor<FieldName extends string>(
   });
   const timeOf = (record: SourceRecord): number =>
     unit === "second" && isDateOnly(record[field], format) ? Number.NaN : reader.millisecondsOf(record[field]);
-  const hasTime = (record: SourceRecord): boolean => !Number.isNaN(reader.millisecondsOf(record[field]));
+  const isIn = ([from, to]: TimeRange, record: SourceRecord): boolean => {
+    const time = reader.millisecondsOf(record[field]);
+    return time >= from && time < to;
+  };
+  const days = gridOf({ unit: "day", zone });
+
+  /** Keeps a record that has only a date for the one slice in which its day ends. `isLast` if no slice will follow. */
+  function endsIn([from, to]: TimeRange, isLast: boolean, { [field]: value }: SourceRecord): boolean {
+    const dayStart = isDateOnly(value, format) ? reader.millisecondsOf(value) : Number.NaN;
+    if (Number.isNaN(dayStart)) return true;
+    const dayEnd = days.shift(dayStart, DAY);
+    if (dayStart >= to || dayEnd <= from) return false;
+    if (dayEnd <= to || isLast) return true;
+    // The next slice may or may not bring it again, so to keep it could double it and to drop it could lose it.
+    throw new ConnectorError(
+      "needs-person",
+      `${field} has only a date (${value}) and a window ends within that day, so an appending stream could get the record twice. ` +
+        "Read it with dayWindows in place of timeWindows, or deduplicate the stream",
+    );
+  }
 
   async function plan(
     request: StreamRequest,
@@ -86,8 +106,8 @@ export function windowCursor<FieldName extends string>(
     const total = remaining();
     let window: TimeRange | undefined;
     let ignored = 0;
-    // A row without a time is in no range, so it would stay beside its new copy.
-    const replacesByTime = request.appends && request.reread?.range;
+    // A row outside the range, or without a time, is not replaced, so it would stay beside its new copy.
+    const replaced = request.appends ? request.reread?.range : undefined;
 
     const rangeRules: RangeRules = {
       field,
@@ -104,10 +124,21 @@ export function windowCursor<FieldName extends string>(
       shrinkOn: (error, slice) => options.shrinkOn?.(error, toWindow(slice)) ?? false,
     };
 
+    async function* datedOnce(pages: AsyncIterable<SourceRecord[]>, slice: TimeRange): AsyncGenerator<SourceRecord[]> {
+      const isLast = !request.incremental && slice[1] === limits.readUntil;
+      for await (const page of pages) {
+        const records = page.filter((record) => endsIn(slice, isLast, record));
+        ignored += page.length - records.length;
+        yield records;
+      }
+    }
+
     async function* lane(read: PlannedRead): AsyncGenerator<Reached & { read: PlannedRead }> {
       const { partitions, changed, range } = read;
-      const ask = (created: TimeRange, within = changed): AsyncIterable<SourceRecord[]> =>
-        readSlice({ window: toWindow(created), partitions, changed: within && toWindow(within) });
+      const ask = (created: TimeRange, within = changed): AsyncIterable<SourceRecord[]> => {
+        const pages = readSlice({ window: toWindow(created), partitions, changed: within && toWindow(within) });
+        return request.appends && unit === "second" ? datedOnce(pages, created) : pages;
+      };
       if (changed && trackChanges === "alone") {
         const anyTime = { ...rangeRules, ascending: false, timeOf: () => Number.NaN };
         const isOld = (record: SourceRecord): boolean => !(timeOf(record) < range[0] || timeOf(record) >= range[1]);
@@ -127,7 +158,7 @@ export function windowCursor<FieldName extends string>(
           ? lanes[0]
           : interleave(lanes, GROUPS_AT_ONCE, ({ through }) => through !== undefined);
       for await (const { records, through, read } of steps) {
-        const kept = replacesByTime ? records.filter(hasTime) : records;
+        const kept = replaced ? records.filter((record) => isIn(replaced, record)) : records;
         const page: Page = { records: kept, ignored: ignored + records.length - kept.length };
         ignored = 0;
         if (through !== undefined) {
