@@ -165,8 +165,8 @@ onEachDestination("load strategies", (destination) => {
     const overlapping =
       "select count(*) from items a join items b on a.id = b.id and a._valid_from < b._valid_from where a._valid_to is null or a._valid_to > b._valid_from";
     expect(await project.value(overlapping)).toBe(0);
-    await expect(refresh({ config: project.config, mode: "remove" })).rejects.toThrow("never loses versions");
-    await expect(refresh({ config: project.config, mode: "retain", keep: 1 })).rejects.toThrow("never loses versions");
+    await expect(refresh({ config: project.config, mode: "remove" })).rejects.toThrow("keeps its versions");
+    await expect(refresh({ config: project.config, mode: "retain", keep: 1 })).rejects.toThrow("keeps its versions");
   });
 
   test("historical with a cursor ignores versions that are read again, and a Retain closes what vanished", async () => {

@@ -47,6 +47,7 @@ export const dialect: Dialect = {
     "WHERE database_name = current_database() AND schema_name = 'main' AND NOT internal",
   matches: (text, pattern) => `regexp_full_match(${text}, '${pattern}')`,
   tryCast: "TRY_CAST",
+  exactText: (text) => `encode(${text})`,
   rowId: "rowid",
   upsert: "delete-insert",
   insertOverwrite: false,

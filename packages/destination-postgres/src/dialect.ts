@@ -71,6 +71,7 @@ export function postgresDialect(schema: string, encoding: ServerEncoding): Diale
     clock: "CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS bigint)",
     matches: (text, pattern) => `${text} ~ '^(${pattern})$'`,
     tryCast: "CAST",
+    exactText: (text) => `(CAST(${text} AS text) COLLATE "C")`,
     sameKey(left, right) {
       const exactly = left.map((column, index) => `${column} IS NOT DISTINCT FROM ${right[index]}`).join(" AND ");
       // CASE hides the second test from the planner, which would count it again, expect one row, and nest loops.

@@ -17,7 +17,7 @@ export function beginIntent(job: Job, task: Task, aim: Aim): void {
     startedAt: extractionTime(state),
     generation,
     ...termsOf(task.plan, layout),
-    before: { cursor: state.live.cursor, position: state.live.position },
+    before: { cursor: state.live.cursor, position: state.live.position, at: state.live.at },
     cursor: null,
     complete: false,
   };
@@ -31,4 +31,10 @@ export function beginIntent(job: Job, task: Task, aim: Aim): void {
 export function canContinue({ plan, table }: Task, terms: Terms): boolean {
   const { conflicts, losesPosition } = compareTerms(terms, termsOf(plan, table.layout));
   return conflicts.length === 0 && !losesPosition;
+}
+
+/** Whether the temp table was filled before the stream had one of its columns, so that its rows lack those values. */
+export function lacksColumns({ table }: Task): boolean {
+  const filled = table.tempTable === undefined ? undefined : table.tables.get(table.tempTable);
+  return filled !== undefined && table.layout.columns.some(({ name }) => !filled.has(name));
 }

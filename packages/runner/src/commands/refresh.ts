@@ -8,7 +8,7 @@ import { saveTables } from "../jobs/save-tables.js";
 import type { Task } from "../jobs/task.js";
 import { compareTerms, termsOf } from "../tables/contract.js";
 import { commandOf, type Intent, restarted } from "../tables/state.js";
-import { type Aim, beginIntent } from "./intents.js";
+import { type Aim, beginIntent, lacksColumns } from "./intents.js";
 
 export interface RefreshOptions extends JobOptions {
   /** Left out: resume whichever refresh is unfinished. */
@@ -22,8 +22,10 @@ const NOTHING_TO_RESUME =
   "No refresh is unfinished. To start one, choose a mode: --retain rereads history and keeps the rows that the source no longer has; " +
   "--remove rereads history and then replaces the table's rows";
 
+const MOST_REREADS = 3;
+
 const keepsVersions = (stream: string): ConfigError =>
-  new ConfigError(`${stream} is historical and never loses versions, so it takes only a plain --retain`);
+  new ConfigError(`${stream} is historical and keeps its versions, so it takes only a plain --retain`);
 
 /** Rereads history into a new generation, or resumes doing so. */
 export async function refresh(options: RefreshOptions): Promise<JobResult> {
@@ -105,7 +107,8 @@ function resume(task: Task, intent: Intent, aim: Aim | undefined): void {
       `${plan.stream} has changed since its refresh began: ${conflicts.join("; ")}. Undo that, or run \`connector refresh --abandon\``,
     );
   }
-  const resumed = { ...(losesPosition ? restarted(intent, table.state.live, Date.now()) : intent), ...wanted };
+  const startsAgain = losesPosition || lacksColumns(task) || isOvertaken(task, intent);
+  const resumed = { ...(startsAgain ? restarted(intent, table.state.live, Date.now()) : intent), ...wanted };
   if (aim?.backfill && intent.backfill && aim.backfill.range[1] > intent.backfill.range[1]) {
     // The same `--since 30d`, typed later, reaches further.
     resumed.backfill = { ...intent.backfill, range: [intent.backfill.range[0], aim.backfill.range[1]] };
@@ -113,6 +116,19 @@ function resume(task: Task, intent: Intent, aim: Aim | undefined): void {
   }
   table.state = { ...table.state, intent: resumed };
   task.pursuesIntent = true;
+}
+
+/** With no cursor to catch up by, a Remove would undo what a sync has loaded since it began. */
+function isOvertaken(task: Task, intent: Intent): boolean {
+  const { plan, table, overtaken } = task;
+  if (intent.mode !== "remove" || plan.cursorKind || table.state.live.at === intent.before.at) return false;
+  if (overtaken.add(intent.id).size > MOST_REREADS)
+    throw new ConnectorError(
+      "busy",
+      "syncs keep loading this stream, which has no cursor. Pause them, and run it again",
+    );
+  task.tell(["a sync has loaded it meanwhile, and it has no cursor, so the refresh reads it again"]);
+  return true;
 }
 
 /** Every stream's intent is stored at the start, so that a rerun knows all that remains. */

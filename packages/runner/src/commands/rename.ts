@@ -131,7 +131,9 @@ function assertVacant({ from, to }: Move): void {
   const existing = to.tables.get(to.name);
   const isMoved = !from.tables.has(from.name) && existing?.has("_generation_id") && !(to.saved && hasLoaded(to.saved));
   if (existing && !isMoved)
-    throw new ConfigError(`The table ${to.name} exists, so ${from.name} cannot take its name. Drop one of the two`);
+    throw new ConfigError(
+      `The table ${to.name} exists, so ${from.name} cannot take its name. Drop the one whose rows you do not need: ${from.name} may have rows that the source no longer has`,
+    );
 }
 
 /** Tables first, since not every database renames inside a transaction. A sync in between refuses what it finds. */

@@ -3,7 +3,7 @@ import type { Job, JobOptions, Operation } from "../jobs/job.js";
 import type { JobResult } from "../jobs/results.js";
 import { runJob } from "../jobs/run-job.js";
 import type { Task } from "../jobs/task.js";
-import { beginIntent, canContinue } from "./intents.js";
+import { beginIntent, canContinue, lacksColumns } from "./intents.js";
 
 export interface SyncOptions extends JobOptions {
   /** Acts as if it were this past time: an ISO date or instant, or an age such as `2h`. */
@@ -41,7 +41,7 @@ function direct(job: Job, task: Task): void {
   if (plan.strategy === "full_refresh") {
     // One that an earlier run read to the end, but did not publish, is stale by now.
     const isResumable = intent?.mode === "full_refresh" && !intent.complete;
-    const canResume = intent && canContinue(task, intent) && (task.pursuesIntent || isResumable);
+    const canResume = intent && canContinue(task, intent) && !lacksColumns(task) && (task.pursuesIntent || isResumable);
     if (canResume) task.pursuesIntent = true;
     else beginIntent(job, task, { mode: "full_refresh" });
   } else if (intent?.mode === "retain" && plan.write === "append" && plan.cursorKind !== "window") {

@@ -1,4 +1,4 @@
-import { ConnectorError, describeError } from "connector/core";
+import { describeError } from "connector/core";
 import { assertUsable, openTables } from "../tables/open-tables.js";
 import { surveyTables } from "../tables/survey.js";
 import { commitUpdates } from "../tables/table.js";
@@ -75,17 +75,5 @@ async function finishIntents(job: Job, complete: Task[]): Promise<void> {
       .dropLeftovers(job.destination)
       .catch((error: unknown) => job.connection.log(`a temp table is left: ${describeError(error)}`, task.plan.stream));
   }
-  if (updates.some(({ takesPrivateValues }) => takesPrivateValues)) await scrub(job);
   for (const task of tasks) task.end("succeeded");
-}
-
-/** Never transient, since the next attempt would find the refresh finished and call it a success. */
-function scrub({ destination }: Job): Promise<void> {
-  return destination.scrub().catch((error: unknown) => {
-    const reason = describeError(error);
-    throw new ConnectorError(
-      "fatal",
-      `the table is right, but its old values are still in the destination's file: ${reason}`,
-    );
-  });
 }

@@ -13,8 +13,6 @@ import type { Task } from "./task.js";
 export interface Publication extends Update {
   task: Task;
   removed: number;
-  /** Whether values go that are now protected, and so must not stay in the destination's files either. */
-  takesPrivateValues: boolean;
 }
 
 /** The commit that finishes a complete intent. It is the only one that removes old generations. */
@@ -43,23 +41,21 @@ export async function publication(job: Job, task: Task): Promise<Publication> {
   const keepsCursor = mode === "backfill" || closesOnLiveLane(task);
   // The cursor before a swap may be of another kind, so it is nothing to go back to.
   const earlier = isSwap && compareTerms(before, wanted).losesPosition ? { cursor: null } : live;
+  // A Remove counts whatever the contract says, which knows nothing of changes made under format 1.
+  const takesPrivateValues =
+    isSwap && table.hasRows && plan.privacy && (mode === "remove" || stalePaths(before, wanted).length > 0);
   return {
     task,
     table,
     lanes: "both",
     steps: removal ? [removal] : [],
     removed: measure?.removed ?? 0,
-    // A Remove does so whatever the contract says, so that running it again makes up for one that was killed.
-    takesPrivateValues:
-      isSwap &&
-      table.hasRows &&
-      plan.privacy !== undefined &&
-      (mode === "remove" || stalePaths(before, wanted).length > 0),
     mayEmpty: hasRows && !hasNewRows && measure?.removed && plan.write !== "historical" ? table.name : undefined,
     next: {
       table: {
         ...before,
         ...(isSwap && { ...madeAs(plan, table.layout), damage: undefined }),
+        ...(takesPrivateValues && { needsScrub: true }),
         generation,
         completed,
         finished: { id: intent.id, job: intent.job },

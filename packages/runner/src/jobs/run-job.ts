@@ -13,6 +13,7 @@ import { attempt, direct, reopen, unfinished } from "./attempt.js";
 import type { Job, JobOptions, Operation } from "./job.js";
 import { JobError, type JobResult, noCounts, type StreamResult } from "./results.js";
 import { retrying } from "./retrying.js";
+import { scrub } from "./scrub.js";
 import { sharesState } from "./shared-state.js";
 import { outcomeOf, Task } from "./task.js";
 import { claimWorkspace, type Workspace } from "./workspace.js";
@@ -119,6 +120,7 @@ async function runStreams(job: Job, streams: string[], options: JobOptions): Pro
 
   const groups = source.readsTogether ? [unfinished(tasks)] : unfinished(tasks).map((task) => [task]);
   await pLimit(connection.settings.concurrency).map(groups, (group) => runGroup(job, group));
+  await retrying(connection, () => scrub(job, tasks));
   const results = new Map([
     ...early,
     ...tasks.map(({ plan, result }) => [plan.stream, result as StreamResult] as const),

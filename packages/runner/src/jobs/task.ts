@@ -30,6 +30,8 @@ export class Task {
   pursuesIntent = false;
   /** For work on the live lane: the generation below which rows go when the stream completes. */
   dropsBelow = 0;
+  /** The intents whose reading it gave up because a sync had read later. */
+  readonly overtaken = new Set<string>();
   readonly headway: Headway;
   readonly #counts = noCounts();
   readonly #told = new Set<string>();

@@ -8,7 +8,9 @@ import { plainName } from "./names.js";
 import type { Contract, RowSettings, State, Terms } from "./state.js";
 
 /** What is known of how rows were made. */
-export interface Made extends Partial<Pick<Contract, "strategy" | "settings">> {
+export interface Made {
+  strategy?: Contract["strategy"];
+  settings?: Partial<RowSettings>;
   write: Terms["shape"]["write"];
   key: string[];
 }
@@ -22,6 +24,12 @@ export function madeFrom({ shape, contract }: Terms, { table, live }: State): Ma
   const wasIncremental = live.cursor !== null || (live.synced && !endedInSwap);
   const strategy = shape.write === "historical" ? "historical" : wasIncremental ? "incremental" : undefined;
   return { write: shape.write, key, strategy };
+}
+
+/** What outlasts a rebuild, which otherwise takes the configuration as written: no default ends a history or a protection. */
+export function lasting(made: Made): Made {
+  const settings = { exclude_columns: made.settings?.exclude_columns, hash_columns: made.settings?.hash_columns };
+  return made.strategy === "historical" ? { ...made, settings } : { write: "append", key: [], settings };
 }
 
 /** A stream's plan, in which whatever the configuration leaves out is as the table was `made`. */
@@ -41,19 +49,17 @@ export async function planAsMade(
   const madeInfo = settings.cursor_field === written.cursor_field ? info : await connection.describe(stream, settings);
   const plan = attempt(() => planStream(connection, stream, madeInfo, traits, settings));
   const kept = describeInherited(written, settings, asWritten);
+  const ways = `To change that, write the new value ([] for no columns) and run ${connection.spell("refresh --remove", stream)}`;
   if (plan instanceof ConfigError) {
     if (asWritten instanceof ConfigError) throw asWritten;
-    throw new ConfigError(
-      `${describeError(plan)} The table was made with ${kept}; to do without, rebuild it with ${connection.spell("refresh --remove", stream)}`,
-    );
+    throw new ConfigError(`${describeError(plan)} The table was made with ${kept}. ${ways}`);
   }
   if (!(asWritten instanceof ConfigError) && isAlike(asWritten, plan)) return { plan: asWritten, notes: [] };
-  const ways = `To change that, set it yourself, or run ${connection.spell("refresh --remove", stream)}`;
   return { plan, notes: [`it goes on as the table was made, with ${kept}. ${ways}`] };
 }
 
 function inherit(written: StreamSettings, made: Made, info: StreamInfo): StreamSettings {
-  const before: Partial<RowSettings> = made.settings ?? {};
+  const before = made.settings ?? {};
   const load_strategy = written.load_strategy ?? made.strategy;
   const replacesRows = load_strategy === "full_refresh" || (made.strategy ?? "full_refresh") === "full_refresh";
   const types = Object.entries(before.column_types ?? {}).filter(([name]) =>

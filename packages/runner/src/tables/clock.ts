@@ -71,8 +71,11 @@ export function backFromFuture(
   const repaired = { ...state, live, intent: intent && { ...restarted(intent, live, now), contents: undefined } };
 
   const doubles = plan.write === "append" && (goesBack || (intent !== null && !usesTempTable(intent)));
-  // With no leap on record, it may as well be this clock that is wrong.
-  const garbles = plan.write === "historical" && reach.live !== undefined && pause !== undefined && !isLeap;
+  // Unless one leap accounts for the lead, it may as well be this clock that is wrong. One load has no order to lose.
+  const isExplained = isLeap && (reach.live ?? 0) - now >= pause.length / 2;
+  const isOneLoad =
+    !before.synced || state.table.completed.some(({ madeBy, job }) => madeBy === "sync" && job === before.synced?.job);
+  const garbles = plan.write === "historical" && reach.live !== undefined && !isExplained && !isOneLoad;
   return {
     state: repaired,
     note: goesBack

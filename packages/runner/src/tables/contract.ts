@@ -2,6 +2,7 @@ import { createHmac } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { type Layout, ownColumns } from "connector/core";
 import { mergesByHash, type StreamPlan } from "../plan.js";
+import { joinedWords } from "../privacy/names.js";
 import { type Contract, type Shape, sameShape, shapeOf, type TableState, type Terms } from "./state.js";
 
 export function contractOf(plan: StreamPlan): Contract {
@@ -129,8 +130,9 @@ export function columnsToBlank(table: TableState, wanted: Required<Terms>, layou
 
 /** A key or cursor inside an object has a column of its own, named by its path. */
 function concerns(path: string[], field: string): boolean {
-  const [whole, name] = [path.join("."), field.toLowerCase()];
-  return name === path[0] || name === whole || name.startsWith(`${whole}.`);
+  const [keys, name] = [path.map(joinedWords), joinedWords(field)];
+  const steps = field.split(".").map(joinedWords);
+  return name === keys[0] || name === joinedWords(path.join(".")) || keys.every((key, index) => key === steps[index]);
 }
 
 const list = (names: string[]): string => (names.length > 0 ? names.join(", ") : "not set");

@@ -1,8 +1,7 @@
 import type { Destination } from "connector/core";
 import type { StreamPlan } from "../plan.js";
-import { type Made, madeFrom, planAsMade } from "./as-made.js";
+import { lasting, madeFrom, planAsMade } from "./as-made.js";
 import { assertClockAgrees } from "./clock.js";
-import { lossOf } from "./damage.js";
 import { type OpenedTable, type Opener, Opening } from "./opening.js";
 import { assertNoRival } from "./owner.js";
 import { hasLoaded } from "./state.js";
@@ -21,15 +20,10 @@ export function planForTable(
   const { connection: owner = connection.name, stream: owned } = saved?.table.owner ?? {};
   const isOurs = saved && owner === connection.name && owned === stream && !operation.isFed;
   if (!isOurs) return planAsMade(connection, stream, undefined);
-  const isLoaded = hasLoaded(saved) && !lossOf(surveyed.name, saved, surveyed);
-  let made: Made | undefined = isLoaded ? madeFrom(saved.table, saved) : undefined;
-  if (operation.rebuilds?.(stream, saved)) {
-    // A rebuild takes the configuration as it is written, but no default may end a history.
-    if (saved.intent?.mode === "remove") made = madeFrom(saved.intent, saved);
-    else if (made?.strategy === "historical") made = { ...made, settings: undefined };
-    else made = undefined;
-  }
-  return planAsMade(connection, stream, made);
+  const made = hasLoaded(saved) ? madeFrom(saved.table, saved) : undefined;
+  if (!operation.rebuilds?.(stream, saved)) return planAsMade(connection, stream, made);
+  const { intent } = saved;
+  return planAsMade(connection, stream, intent?.mode === "remove" ? madeFrom(intent, saved) : made && lasting(made));
 }
 
 /**

@@ -84,7 +84,7 @@ export class Opening {
 
     const state = this.#proposedState(before, layout, columns);
     const isReplaced = plan.strategy === "full_refresh" && (state.table.contract ?? plan).strategy === "full_refresh";
-    this.#mendColumns(state, inspected?.damage, isReplaced);
+    this.#mendColumns(state, inspected?.damage, layout, isReplaced);
     this.#compareTerms(state, layout, isReplaced);
     this.#mendClock(state);
     if (before && catalog)
@@ -152,6 +152,10 @@ export class Opening {
       intent: before?.intent ?? null,
     };
     if (hasRows && !liveContents(state)?.hasRows) state.live = { ...state.live, contents: { at: this.#now, hasRows } };
+    // Format 1 does not say whether its position had rows, so an empty table may have been emptied.
+    const mayBeEmptied = before && !before.table.contract && !hasRows && !state.intent && state.live.cursor !== null;
+    if (mayBeEmptied && !this.job.operation.isFed && !this.job.source.sharesState?.([state.live.cursor]))
+      this.#startOver(state, "the table has a position and no rows");
     if (state.intent && lostTempTable(name, state, tables)) {
       this.#notes.push("the unfinished refresh has lost its temp table, so it starts again");
       state.intent = restarted(state.intent, state.live, this.#now);
@@ -159,7 +163,7 @@ export class Opening {
     return state;
   }
 
-  #mendColumns(state: State, damage: TableState["damage"], isReplaced: boolean): void {
+  #mendColumns(state: State, damage: TableState["damage"], layout: Layout, isReplaced: boolean): void {
     const { table, intent } = state;
     if (damage && intent && usesTempTable(intent)) state.intent = restarted(intent, state.live, this.#now);
     if (damage && this.surveyed.hasRows) {
@@ -172,7 +176,7 @@ export class Opening {
     if (table.damage)
       this.#stop(
         "needs-person",
-        `in the table ${this.plan.table}, ${table.damage.what}. Undo that, or rebuild the table`,
+        `in the table ${this.plan.table}, ${table.damage.what}. Undo that, or ${describeRebuild(table, termsOf(this.plan, layout))}`,
       );
   }
 
@@ -212,6 +216,17 @@ export class Opening {
     const carries = layout.write !== "append" && layout.key.length > 0 && keepsKey(table, wanted);
     const blank = replacesRows ? columnsToBlank(table, wanted, layout) : [];
     const keepsValues = (column: string): boolean => !replacesRows || (carries && !blank.includes(column));
+    const orphaned = surveyed.referenced.find(
+      (name) =>
+        replacesRows &&
+        !carries &&
+        table.columns.some((column) => column.name === name) &&
+        (blank.includes(name) || !layout.columns.some((column) => column.name === name)),
+    );
+    if (orphaned !== undefined && surveyed.hasRows)
+      throw new ConfigError(
+        `A foreign key refers to ${plan.table}.${orphaned}, which would lose its values, and the rows that refer to them with it. Undo the change to that field, or drop the foreign key`,
+      );
     this.#notes.push(...describeEvolution(before, table.columns, madeAs(plan, layout).fields, keepsValues));
   }
 

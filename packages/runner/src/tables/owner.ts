@@ -13,7 +13,7 @@ export function assertOwner(connection: Connection, table: string, owner: Owner 
   if (owner.connection !== undefined && owner.connection !== wanted.connection) {
     const rename = connection.spell(`rename --from-connection ${owner.connection}`);
     throw new ConfigError(
-      `The table ${table} belongs to the connection ${owner.connection}, not to ${wanted.connection}. ${APART}. If the connection was only renamed, run ${rename}`,
+      `The table ${table} belongs to the connection ${owner.connection}, not to ${wanted.connection}. ${APART}. If the connection was only renamed, or is to take the table over, run ${rename}`,
     );
   }
   if (owner.source === wanted.source && owner.stream === wanted.stream) return;

@@ -87,6 +87,8 @@ export interface TableState extends Terms {
   windowed: boolean;
   /** What was done to it by hand that only a rebuild can mend, and whether rows can still be matched by key. */
   damage?: { what: string; keepsKey: boolean };
+  /** Values that are now protected have left the table, and may still be in the destination's files. */
+  needsScrub?: true;
 }
 
 export interface LaneState {
@@ -120,7 +122,7 @@ export interface Intent extends LaneState, Terms {
   /** `asTyped` tells the same command from another, although `30d` moves with the clock. */
   backfill?: { range: TimeRange; asTyped: string; remove: boolean };
   /** The live lane and the row count at the start. */
-  before: { cursor: Json; position?: string; rows?: number };
+  before: { cursor: Json; position?: string; at?: number; rows?: number };
   /** History has been read, so only catching up and publishing remain. */
   complete: boolean;
 }
@@ -187,13 +189,13 @@ export function hasLoaded(state: State): boolean {
 }
 
 /** The same intent with nothing read yet. Its new id names a new temp table. */
-export function restarted(intent: Intent, { cursor, position }: LiveState, startedAt: number): Intent {
+export function restarted(intent: Intent, { cursor, position, at }: LiveState, startedAt: number): Intent {
   return {
     ...intent,
     id: newId(),
     startedAt,
     at: undefined,
-    before: { ...intent.before, cursor, position },
+    before: { ...intent.before, cursor, position, at },
     cursor: null,
     position: undefined,
     contents: usesTempTable(intent) ? undefined : intent.contents,
