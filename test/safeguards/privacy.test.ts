@@ -151,6 +151,42 @@ describe("a protected value", () => {
     ]);
   });
 
+  const spelt = (names: string[], settings: object, records: object[], key = "id") =>
+    createJsonProject(
+      { fields: Object.fromEntries([key, ...names].map((name) => [name, "string"])), key: [key], records },
+      settings,
+      { hash_salt: SALT },
+    );
+  const SPELLINGS = ["screen_name", "screenName", "Screen Name", "screen_name ", " screen_name", "Screen-Name\t"];
+
+  test.each([
+    [["screen_name"], SPELLINGS.slice(0, 5)],
+    [["screen_name?"], SPELLINGS.slice(0, 5)],
+    [["screen_name", "screenName"], SPELLINGS.slice(0, 3)],
+    [["screen_name"], ["screenName"]],
+    [["screen_name"], []],
+  ])("is hashed once in each spelling by %j, where %j are declared", async (hash_columns, declared) => {
+    const values = (value: string) => ({
+      id: "1",
+      _screen_name: "kept",
+      ...Object.fromEntries(SPELLINGS.map((name) => [name, value])),
+    });
+    const project = spelt(declared, { hash_columns }, [values(ALICE)]);
+    expect(await project.ok("read")).toEqual([values(hashed(ALICE))]);
+    await project.ok("sync");
+    expect(filesHolding(project, ANYONE)).toEqual([]);
+  });
+
+  test("leaves alone a spelling that is the key or has its own entry, unless nothing else matches", async () => {
+    const records = [{ userId: "1", user_id: ALICE, "User ID": BOB }];
+    const settings = { exclude_columns: ["user_id"], hash_columns: ["User ID"] };
+    const project = spelt(["user_id", "User ID"], settings, records, "userId");
+    await project.ok("sync");
+    expect(await project.rows("select columns('^user') from items")).toEqual([["1", hashed(BOB)]]);
+    expect(filesHolding(project, ANYONE)).toEqual([]);
+    await expectExit(2, spelt([], { exclude_columns: ["user_id"] }, [], "userId").run("sync"), /userId identifies/);
+  });
+
   test.each(["owner.email", "owner_email"])("is hashed in Airbyte's nested key and its copy, as %s", async (path) => {
     const project = airbyteProject({ hash_columns: [path] }, { source_defined_primary_key: [["owner", "email"]] });
     const changes = [{ field: "owner.email", change: "TRUNCATED", reason: "SIZE", original: ALICE }];
@@ -314,6 +350,27 @@ describe("messages", () => {
   test("a record that is not an object is not quoted", async () => {
     const project = itemsProject({ exclude_columns: ["note"] }, [[1, ALICE]]);
     await expectExit(1, project.run("sync"), /Record 1 is not an object but an array/);
+  });
+
+  test("a value is masked in any letter case and with any escapes", async () => {
+    const email = `Alice "Zoë" O'ß/😀\n@x`;
+    const spellings = [
+      String.raw`Alice \"Zo${"\\"}u00eb\" O'${"\\"}u00DF\/${"\\"}ud83d${"\\"}ude00\n@x`,
+      String.raw`Alice "Zo\xeb" O\'\xdf/\U0001f600\n@x`,
+      String.raw`Alice "Zo\xc3\xab" O\'\xc3\x9f/\xf0\x9f\x98\x80\n@x`,
+      email.toUpperCase(),
+      encodeURIComponent(email).toLowerCase(),
+      new URLSearchParams({ email }).toString().slice("email=".length),
+    ];
+    const echoes = [...spellings, JSON.stringify(spellings[0]).slice(1, -1)];
+    const message = `${echoes.map((echo) => `<${echo}>`).join("")} {"E-Mail ": "${BOB}"} 5%25 \\n`;
+    const project = airbyteProject({ exclude_columns: ["email"] });
+    project.play([record("users", { email }), { type: "TRACE", trace: { type: "ERROR", error: { message } } }]);
+    const { code, stderr } = await project.run("sync");
+    expect([code, stderr]).toEqual([1, expect.stringContaining(`${"<***>".repeat(7)} {"E-Mail ": ***} 5%25 \\n`)]);
+    await project.run("report", "--out", "state/report.html");
+    expect(filesHolding(project, /5%25/)).toContain("report.html");
+    expect(filesHolding(project, /alice\W|roberta/i)).toEqual([]);
   });
 
   test("another program's stray lines, logs and errors show no protected value and no salt", async () => {

@@ -1,12 +1,15 @@
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { open } from "node:fs/promises";
+import type { Socket } from "node:net";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import Database from "better-sqlite3";
 import { sync } from "connector";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { endWhenDrained } from "../../packages/protocol/src/child/end-when-drained.js";
 import { record, state, toLines } from "../protocol/support.js";
 import { createWorld } from "../schedules/world.js";
 import { hasPython } from "../support/peers.js";
@@ -126,6 +129,48 @@ describe("a source that ignores its signal", () => {
     const { code, stderr } = await project.run("sync");
     expect([code, stderr]).toEqual([1, expect.stringContaining("the source is stuck")]);
     if (fault === "read") expect(await ids(project)).toEqual([1]);
+  });
+});
+
+describe("a tap that leaves a detached process", () => {
+  const leaving = (config: object) => {
+    const project = createProject({
+      source: { type: "singer", command: [process.execPath, here("leaving-tap.js")], config, timeout: "20s" },
+      streams: { items: {} },
+      retry: { attempts: 1 },
+    });
+    onTestFinished(() => {
+      for (const pid of textOf(project, "left").trim().split("\n")) spawnSync("kill", [pid]);
+    });
+    return project;
+  };
+
+  test.for([
+    ["stdout", "exec sleep 300"],
+    ["stderr", "exec sleep 300"],
+    ["stdout stderr", "trap '' PIPE; while sleep 0.1; do echo alive >&2; done"],
+  ])("on its %s (%s) is read whole, and the run ends", async ([holds, script]) => {
+    const project = leaving({ holds, script, code: 0 });
+    await project.ok("sync");
+    expect(await project.value("select count(*) from items")).toBe(20_000);
+  });
+
+  test("loses nothing to a reader that is slower than its exit", async () => {
+    const script = "sleep 300 & for part in 1 2 3 4 5; do head -c 30000 /dev/zero; done";
+    const child = spawn("sh", ["-c", script], { detached: true });
+    onTestFinished(() => void process.kill(-child.pid));
+    child.stdout.on("readable", () => {});
+    await once(child, "exit");
+    const ended = endWhenDrained(child.stdout as Socket);
+    await sleep(1500);
+    let size = 0;
+    for await (const chunk of child.stdout) size += chunk.length;
+    expect([size, await ended]).toEqual([150_000, true]);
+  });
+
+  test("and fails is reported with its last words", async () => {
+    const { code, stderr } = await leaving({ holds: "stdout stderr", script: "exec sleep 300", code: 3 }).run("sync");
+    expect([code, stderr]).toEqual([1, expect.stringContaining("exited with 3: goodbye")]);
   });
 });
 

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -13,6 +14,7 @@ import {
   spawnSupervised,
   stringifyJson,
 } from "connector/core";
+import { endWhenDrained } from "./end-when-drained.js";
 import { lineBatches } from "./lines.js";
 
 export interface Launch {
@@ -45,8 +47,6 @@ export async function* runProgram(
   );
   const { stdin, stdout, stderr } = child;
   stdin.end();
-  // Without this, a process that the child left behind would keep its output open.
-  child.once("exit", endGroup);
   const closed = once(child, "close");
   const name = program.command.join(" ");
 
@@ -61,11 +61,21 @@ export async function* runProgram(
       );
   }, program.timeout);
   let lastWords = "";
-  createInterface({ input: stderr }).on("line", (line) => {
+  // A log that breaks off costs no data.
+  const logLines = createInterface({ input: stderr }).on("error", () => {});
+  logLines.on("line", (line) => {
     silence.refresh();
     if (!line.trim()) return;
     lastWords = line;
     context.log(line);
+  });
+  child.once("exit", async () => {
+    clearTimeout(silence);
+    // What the child left behind would keep its output open, and only some of that is in its group.
+    endGroup();
+    void endWhenDrained(stderr as Socket);
+    if (await endWhenDrained(stdout as Socket))
+      context.log(`${name} has exited and left a process that holds its output, which is read no further`);
   });
   const stop = (): void => void stdout.destroy(signal.reason);
   signal.addEventListener("abort", stop);

@@ -1,5 +1,6 @@
 import { literalPattern } from "connector/core";
 import { hasMembers } from "./json-text.js";
+import { READINGS } from "./readings.js";
 
 const MOST_VALUES = 5000;
 // Masking anything shorter would garble ordinary words and numbers.
@@ -10,8 +11,9 @@ const QUOTED = String.raw`"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?`;
 
 /** Masks protected values in words that others wrote: an API's error, a URL, another program's log. */
 export class MessageMask {
-  #recent = new Set<string>();
-  #earlier = new Set<string>();
+  /** Each value with its readings, which are made when a message first needs them. */
+  #recent = new Map<string, string[] | undefined>();
+  #earlier = new Map<string, string[] | undefined>();
   readonly #keys = new Set<string>();
 
   /** Masks the value, or those inside it, until newer ones have taken their place. */
@@ -20,8 +22,9 @@ export class MessageMask {
       if (depth < DEEPEST) for (const key in value) this.addValue(value[key], depth + 1);
     } else if (value !== null && value !== undefined && typeof value !== "boolean") {
       const text = String(value);
-      if (text.length < SHORTEST || text.length > LONGEST) return;
-      if (this.#recent.add(text).size >= MOST_VALUES) [this.#earlier, this.#recent] = [this.#recent, new Set()];
+      if (text.length < SHORTEST || text.length > LONGEST || this.#recent.has(text)) return;
+      if (this.#recent.set(text, undefined).size >= MOST_VALUES)
+        [this.#earlier, this.#recent] = [this.#recent, new Map()];
     }
   }
 
@@ -31,19 +34,15 @@ export class MessageMask {
 
   /** Masks what follows the key in `"key": "value"` and `key=value`, as a program may quote a record it never sends. */
   addKey(key: string): void {
-    this.#keys.add(literalPattern(key));
+    const [, start = "", words = ""] = /^(_*)(.*)$/s.exec(key.trim()) ?? [];
+    this.#keys.add(start + [...words.replace(/[ _-]+(?=[^ _-])/g, "")].map(literalPattern).join("[ _-]?"));
   }
 
   apply(message: string): string {
-    let masked = message;
-    const isEscaped = /[%+\\]/.test(message);
-    const values = [...this.#earlier, ...this.#recent];
-    const quoted = (isEscaped ? values.flatMap(spellingsOf) : values).filter((value) => message.includes(value));
-    // Longest first, or a value that contains another would be half shown.
-    for (const value of quoted.sort((a, b) => b.length - a.length)) masked = masked.replaceAll(value, "***");
+    const masked = this.#withoutValues(message);
     if (this.#keys.size === 0) return masked;
     const key = `(?:${[...this.#keys].join("|")})`;
-    const pairs = String.raw`(["']${key}["']\s*:\s*)(?:${QUOTED}|-?\d[\d.]*)|(\b${key}=)(?:${QUOTED}|[^\s&,;]+)`;
+    const pairs = String.raw`(["']\s*${key}\s*["']\s*:\s*)(?:${QUOTED}|-?\d[\d.]*)|(\b${key}=)(?:${QUOTED}|[^\s&,;]+)`;
     return masked.replace(new RegExp(pairs, "gi"), "$1$2***");
   }
 
@@ -54,10 +53,39 @@ export class MessageMask {
       Object.defineProperty(error, part, { value: this.apply(error[part] ?? ""), configurable: true, writable: true });
     return error;
   }
-}
 
-function spellingsOf(value: string): string[] {
-  const inUrl = encodeURIComponent(value.toWellFormed());
-  const inQuery = new URLSearchParams({ value }).toString().slice("value=".length);
-  return [value, inUrl, inQuery, encodeURI(value.toWellFormed()), JSON.stringify(value).slice(1, -1)];
+  #withoutValues(message: string): string {
+    if (this.#recent.size + this.#earlier.size === 0) return message;
+    // Marked first and replaced after, or a value that overlaps another would be half shown.
+    const hidden = new Uint8Array(message.length);
+    for (const { read, parts } of /[%\\]/.test(message) ? READINGS : READINGS.slice(0, 1)) {
+      const text = read(message);
+      const quoted = this.#valuesIn(text);
+      if (quoted.length === 0) continue;
+      const found = new Uint8Array(text.length);
+      for (const value of quoted)
+        for (let at = text.indexOf(value); at >= 0; at = text.indexOf(value, at + 1))
+          found.fill(1, at, at + value.length);
+      let end = 0;
+      for (const { 0: part, index } of message.matchAll(parts)) {
+        const start = end;
+        end += read(part).length;
+        // A backslash reads as nothing, and goes with what it escapes.
+        if (found[start] || found.subarray(start, end).includes(1)) hidden.fill(1, index, index + part.length);
+      }
+    }
+    if (!hidden.includes(1)) return message;
+    return message.replace(/./gs, (unit, at: number) => (!hidden[at] ? unit : hidden[at - 1] ? "" : "***"));
+  }
+
+  #valuesIn(text: string): string[] {
+    const quoted: string[] = [];
+    for (const values of [this.#earlier, this.#recent])
+      for (const [value, known] of values) {
+        const readings = known ?? [...new Set(READINGS.map(({ read }) => read(value)))];
+        if (!known) values.set(value, readings);
+        for (const reading of readings) if (reading.length >= SHORTEST && text.includes(reading)) quoted.push(reading);
+      }
+    return quoted;
+  }
 }

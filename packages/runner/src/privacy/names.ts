@@ -1,14 +1,19 @@
 import { distance } from "fastest-levenshtein";
 import { plainName } from "../tables/names.js";
 
-/** Whether two keys would name one column: they differ only in case, or in which punctuation they use. */
+/** Whether two keys differ only in case, in which punctuation they use, or in stray spaces. */
 export function isSameKey(a: string, b: string): boolean {
-  return plainName(a) === plainName(b);
+  return plainName(a.trim()) === plainName(b.trim());
 }
 
-/** The same for `screen_name`, `screenName` and `Screen Name`, but not for `id` and `_id`. */
+/** The same for `screen_name`, `screenName` and `Screen Name`, with or without spaces around, but not for `id` and `_id`. */
 export function joinedWords(key: string): string {
-  return plainName(key).replace(/(?<=[^_])_+(?=[^_])/g, "");
+  return plainName(key.trim()).replace(/(?<=[^_])_+(?=[^_])/g, "");
+}
+
+/** The same for every spelling of a path. */
+export function joinedPath(path: string[]): string {
+  return splitKeys(path).map(joinedWords).join(".");
 }
 
 export function lettersOf(key: string): string {

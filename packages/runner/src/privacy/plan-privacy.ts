@@ -40,9 +40,13 @@ export function planPrivacy(
   { key, ordering }: Roles,
 ): Privacy | undefined {
   const refuse = (path: string[], message: string): Error => connection.error(["streams", stream, ...path], message);
+  // A key or a cursor is needed as it is, and a field with an entry of its own gets what that asks for.
+  const reserved = [...key, ...ordering, ...(settings.exclude_columns ?? []), ...(settings.hash_columns ?? [])].filter(
+    (name) => name !== undefined,
+  );
   const resolve = (setting: keyof PrivacySettings): (WrittenPath & ResolvedPath)[] =>
     (settings[setting] ?? []).map((written) => {
-      const resolved = resolvePath(written, info);
+      const resolved = resolvePath(written, info, reserved);
       if (resolved.fault) throw refuse([setting], `${stream} has no column "${written}". ${resolved.fault}`);
       return { setting, written, ...resolved };
     });

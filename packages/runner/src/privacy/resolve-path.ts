@@ -1,7 +1,8 @@
 import type { StreamInfo, ValueSchema } from "connector/core";
 import { suggest } from "../config/suggest.js";
 import type { FieldPath } from "../rows/privacy.js";
-import { isSameKey, isTypoOf, SPELLING_ADVICE, splitKeys, startsWithKeys } from "./names.js";
+import { plainName } from "../tables/names.js";
+import { isTypoOf, joinedPath, SPELLING_ADVICE, splitKeys } from "./names.js";
 import { bestOf, type Finding, isClosed, lookUpPath } from "./schema-lookup.js";
 
 /** One entry of `exclude_columns` or `hash_columns`. */
@@ -16,19 +17,21 @@ export interface ResolvedPath {
   fault?: string;
 }
 
-export function resolvePath(written: string, info: StreamInfo): ResolvedPath {
+/** `reserved` are the fields that an entry leaves alone if they are just a further spelling of it. */
+export function resolvePath(written: string, info: StreamInfo, reserved: string[]): ResolvedPath {
   const names = info.fields.map(({ name }) => name);
-  const isVouchedFor = written.endsWith("?") && fieldsCalled(written, names).length === 0;
+  const called = (wanted: string): string[] => fieldsCalled(wanted, names, reserved);
+  const isVouchedFor = written.endsWith("?") && !called(written).some((name) => name.trim().endsWith("?"));
   const text = isVouchedFor ? written.slice(0, -1) : written;
   const keys = text.split(".");
   // The column a_b may be the field a.b, and so a copy of the b in a.
-  const spellings = [...new Set([text, ...fieldsCalled(text, names)])].map((spelling) => spelling.split("."));
+  const spellings = [text, ...called(text).filter((name) => name.includes("."))];
   const found = new Map(
-    spellings.flatMap((spelling) => pathsOf(spelling, names)).map((path) => [JSON.stringify(path), path]),
+    spellings.flatMap((spelling) => pathsOf(spelling.split("."), called)).map((path) => [JSON.stringify(path), path]),
   );
   const inside = names.filter((name) => {
     const own = splitKeys([name]);
-    return own.length > keys.length && !own.includes("") && startsWithKeys(own, keys);
+    return own.length > keys.length && !own.includes("") && joinedPath(own.slice(0, keys.length)) === joinedPath(keys);
   });
   const paths = found.size > 0 ? [...found.values()] : [keys as FieldPath];
   if (isVouchedFor || (found.size === 0 && inside.length > 0)) return { paths, inside, isUnconfirmed: false };
@@ -48,15 +51,21 @@ export function resolvePath(written: string, info: StreamInfo): ResolvedPath {
   return { paths, inside, isUnconfirmed: verdict !== "declared", fault };
 }
 
-function fieldsCalled(wanted: string, names: string[]): string[] {
-  const exact = names.filter((name) => name.toLowerCase() === wanted.toLowerCase());
-  return exact.length > 0 ? exact : names.filter((name) => isSameKey(name, wanted));
+/** The fields that `wanted` names most closely, itself or as their column, and its other spellings. */
+function fieldsCalled(wanted: string, names: string[], reserved: string[]): string[] {
+  const sameBy = (form: (name: string) => string): string[] => names.filter((name) => form(name) === form(wanted));
+  const closest = [sameBy((name) => name), sameBy((name) => name.toLowerCase()), sameBy(plainName)].find(
+    (fields) => fields.length > 0,
+  );
+  const spellings = sameBy((name) => joinedPath([name]));
+  const fields = new Set([...(closest ?? []), ...spellings.filter((name) => !reserved.includes(name))]);
+  return fields.size > 0 ? [...fields] : spellings;
 }
 
 /** A field's name may have dots in it, so every way of splitting the keys is tried. */
-function pathsOf(keys: string[], names: string[]): FieldPath[] {
+function pathsOf(keys: string[], called: (wanted: string) => string[]): FieldPath[] {
   return keys.flatMap((_, last) =>
-    fieldsCalled(keys.slice(0, last + 1).join("."), names).map((field): FieldPath => [field, ...keys.slice(last + 1)]),
+    called(keys.slice(0, last + 1).join(".")).map((field): FieldPath => [field, ...keys.slice(last + 1)]),
   );
 }
 

@@ -1,7 +1,7 @@
 import { createHmac, hash } from "node:crypto";
 import { SOURCE_CHANGES, type SourceChange, type SourceRecord, stringifyJson } from "connector/core";
 import { hasMembers, jsonIn } from "../privacy/json-text.js";
-import { joinedWords, lettersOf, splitKeys } from "../privacy/names.js";
+import { joinedPath, joinedWords, lettersOf, splitKeys } from "../privacy/names.js";
 import { asText } from "./text-cells.js";
 
 /** A top-level field's name, then the keys below it. Arrays and JSON text on the way are searched too. */
@@ -17,6 +17,7 @@ export interface FilterRules {
 }
 
 type Change = (value: unknown) => unknown;
+type Spellings = [FieldPath, ...FieldPath[]];
 type WithChanges = SourceRecord & { [SOURCE_CHANGES]?: SourceChange[] };
 
 /** What to do at the end of a path, and with text on the way that names the next key but cannot be searched. */
@@ -38,8 +39,8 @@ export function privacyFilter(
     return salt ? createHmac("sha256", salt).update(asText(value)).digest("hex") : hash("sha256", asText(value));
   };
   let flags: SourceChange[] = [];
-  const changeFor = ([field, ...below]: FieldPath, replace: Change): Change => {
-    const action: Action = {
+  const changeFor = (spellings: Spellings, replace: Change): Change => {
+    const actionOn = (field: string): Action => ({
       atEnd(value) {
         onProtected(value);
         return replace(value);
@@ -48,15 +49,17 @@ export function privacyFilter(
         flags.push({ field, change: "nulled", reason: "text that is not JSON may hold a protected value" });
         return null;
       },
-    };
+    });
+    const [first] = spellings;
     return inMembers((name) => {
-      if (name === field) return at(below, action);
-      return declared.includes(name) ? undefined : under(name, splitKeys([field, ...below]), action);
+      const own = spellings.find(([field]) => field === name);
+      if (own) return at(own.slice(1), actionOn(name));
+      return declared.includes(name) ? undefined : under(name, splitKeys(first), actionOn(first[0]));
     });
   };
   const changes = [
-    ...excluded.map((path) => changeFor(path, () => undefined)),
-    ...hashed.map((path) => changeFor(path, digest)),
+    ...bySpelling(excluded).map((spellings) => changeFor(spellings, () => undefined)),
+    ...bySpelling(hashed).map((spellings) => changeFor(spellings, digest)),
   ];
   return (record) => {
     const changed = changes.reduce<unknown>((value, change) => change(value), record) as WithChanges;
@@ -67,6 +70,13 @@ export function privacyFilter(
     flags = [];
     return { ...changed, [SOURCE_CHANGES]: all };
   };
+}
+
+/** The spellings of a path are applied as one, or a value that several of them cover would be hashed twice. */
+function bySpelling(paths: FieldPath[]): Spellings[] {
+  const groups = new Map<string, Spellings>();
+  for (const path of paths) groups.set(joinedPath(path), [path, ...(groups.get(joinedPath(path)) ?? [])]);
+  return [...groups.values()];
 }
 
 function at(keys: string[], action: Action): Change {

@@ -1,0 +1,33 @@
+import type { Socket } from "node:net";
+import { setImmediate as afterPoll, setTimeout as sleep } from "node:timers/promises";
+import { ConnectorError } from "connector/core";
+
+const TIME_TO_CLOSE = 1000;
+const TIME_BETWEEN_LOOKS = 20;
+/** More than a pipe holds, so more than a program can have left in one. */
+const MOST_LEFT_OVER = 16 * 2 ** 20;
+
+/**
+ * Ends a pipe whose program has exited, which a detached process may hold open for ever. It goes by the pipe being
+ * empty, not by the clock, so a slow reader loses nothing. Returns whether the pipe had to be ended.
+ */
+export async function endWhenDrained(pipe: Socket): Promise<boolean> {
+  const limit = pipe.bytesRead + MOST_LEFT_OVER;
+  await sleep(TIME_TO_CLOSE, undefined, { ref: false });
+  while (pipe.readable) {
+    if (pipe.bytesRead > limit) {
+      pipe.destroy(new ConnectorError("fatal", "the source has exited, but a process that it left goes on writing"));
+      break;
+    }
+    // With nothing buffered the pipe is being polled, so a poll that brings nothing shows that it is empty.
+    const taken = pipe.bytesRead - pipe.readableLength;
+    await afterPoll();
+    if (pipe.readable && pipe.bytesRead === taken) {
+      pipe.once("end", () => pipe.destroy()).push(null);
+      pipe.read(0);
+      return true;
+    }
+    await sleep(TIME_BETWEEN_LOOKS, undefined, { ref: pipe.readable });
+  }
+  return false;
+}
