@@ -72,6 +72,14 @@ test("a table of format 1 goes to one connection only, and keeps the strategy th
   await project.refuses(2, /belongs to the connection eu/, "sync");
 });
 
+test("a table of format 1 that has been emptied is loaded again", async () => {
+  const project = await restore("1", {
+    warehouse: "DELETE FROM items; UPDATE _connector_state SET refresh_state = 'null';",
+  });
+  await project.says(/has a position and no rows/, "sync");
+  expect(await project.value("select count(*) from items")).toBe(30);
+});
+
 test.for([
   ["ledger", "PRAGMA user_version = 999;"],
   ["warehouse", "UPDATE _connector_state SET version = '999';"],

@@ -54,7 +54,7 @@ onEachDestination("a table's contract", (destination) => {
     expect(project.reads().at(-1).state).toBeUndefined();
   });
 
-  test("settings that are deleted stay in force, until a Remove takes the configuration as written", async () => {
+  test("settings that are deleted stay in force, until a Remove, which still keeps what is private", async () => {
     const settings = { ...INCREMENTAL, deduplication: { unique_columns: ["phone"] }, hash_columns: ["name"] };
     const project = await loaded(people, times(4, person), settings);
     project.set({});
@@ -63,7 +63,43 @@ onEachDestination("a table's contract", (destination) => {
     const summary = "select count(*), count(case when name like 'name%' then 1 end) from items";
     expect(await project.rows(summary)).toEqual([[5, 0]]);
     await project.ok("refresh", "--remove", "--allow-shrink");
+    expect(await project.rows(summary)).toEqual([[2, 0]]);
+    await destination.execute(project, "delete from items");
+    await project.ok("sync");
+    expect(await project.rows(summary)).toEqual([[2, 0]]);
+    project.set({ hash_columns: [] });
+    await project.ok("refresh", "--remove");
     expect(await project.rows(summary)).toEqual([[2, 2]]);
+  });
+
+  test("a Remove with no cursor does not undo a sync that ran while it was unfinished", async () => {
+    const project = await loaded(people, times(30, person), INCREMENTAL);
+    project.serve(times(30, person), { failAfter: 20 });
+    await expect(refresh({ config: project.config, mode: "remove" })).rejects.toThrow("the source broke");
+    project.serve([person(31), person(1, "later"), ...times(28, (id) => person(id + 1))]);
+    await sync({ config: project.config });
+    await project.says(/a sync has loaded it meanwhile/, "refresh");
+    const summary = "select count(*), max(phone), count(case when name = 'later' then 1 end) from items";
+    expect(await project.rows(summary)).toEqual([[30, person(31).phone, 1]]);
+  });
+
+  test.for([["sync"], ["refresh", "--remove"]])("an interrupted %s starts again for a new column", async (command) => {
+    const project = await loaded({ ...people, fields: { email: "string" } }, times(30, person));
+    project.serve(times(30, person), { failAfter: 20 });
+    await project.refuses(1, /the source broke/, ...command);
+    project.serve(times(30, person), { fields: people.fields });
+    await project.ok(...command);
+    expect(await project.rows("select count(*), count(name) from items")).toEqual([[30, 30]]);
+  });
+
+  test("excluding a field takes the values that it had under an earlier spelling", async () => {
+    const stream = { fields: { id: "integer", screenName: "string" }, key: ["id"] };
+    const project = await loaded(stream, [{ id: 1, screenName: "alice" }], INCREMENTAL);
+    project.serve([{ id: 1, "Screen-Name": "alice" }], { fields: { id: "integer", "Screen-Name": "string" } });
+    await sync({ config: project.config });
+    project.set({ ...INCREMENTAL, exclude_columns: ["Screen-Name"] });
+    await project.ok("refresh", "--remove");
+    expect(JSON.stringify(await project.rows("select * from items"))).not.toContain("alice");
   });
 
   test("hashing a key, and another salt, are refused by sync and check until a Remove applies them", async () => {

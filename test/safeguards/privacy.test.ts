@@ -373,6 +373,14 @@ describe("messages", () => {
     expect(filesHolding(project, /alice\W|roberta/i)).toEqual([]);
   });
 
+  test("a value is masked where a long error is cut in the middle of it", async () => {
+    const project = airbyteProject({ exclude_columns: ["email"] });
+    const error = { message: `${"x".repeat(390)} ${ALICE} was refused` };
+    project.play([record("users", { email: ALICE }), { type: "TRACE", trace: { type: "ERROR", error } }]);
+    await expectExit(1, project.run("sync"), /x \*\*\*/);
+    expect(filesHolding(project, new RegExp(`x ${ALICE.slice(0, 5)}`))).toEqual([]);
+  });
+
   test("another program's stray lines, logs and errors show no protected value and no salt", async () => {
     const project = airbyteProject({ exclude_columns: ["email"] });
     project.play([
@@ -483,5 +491,23 @@ describe("clear, on DuckDB", () => {
     );
     await expectExit(1, project.run("clear", "--yes"), /values may be left in the bytes.*foreign key/);
     expect(await project.rows("select count(*), (select count(*) from items) from tree")).toEqual([[2, 0]]);
+  });
+
+  test("that a refresh could not do is made up for by the next sync", async () => {
+    const project = await loadedProject(
+      "CREATE TABLE tree (id INT PRIMARY KEY, parent INT REFERENCES tree (id))",
+      "INSERT INTO tree VALUES (1, NULL)",
+      "INSERT INTO tree VALUES (2, 1)",
+    );
+    project.set({ load_strategy: "incremental", exclude_columns: ["note"] });
+    await expectExit(1, project.run("refresh", "--remove"), /old values are still in the destination's file/);
+    await duckdb.execute(project, "DELETE FROM tree WHERE id = 2", "DROP TABLE tree");
+    const { ino } = statSync(project.file);
+    await project.ok("sync");
+    const scrubbed = statSync(project.file).ino;
+    expect(scrubbed).not.toBe(ino);
+    expect(filesHolding(project, ANYONE)).toEqual([]);
+    await project.ok("sync");
+    expect(statSync(project.file).ino).toBe(scrubbed);
   });
 });

@@ -145,15 +145,19 @@ describe("a tap that leaves a detached process", () => {
     return project;
   };
 
-  test.for([
-    ["stdout", "exec sleep 300"],
-    ["stderr", "exec sleep 300"],
-    ["stdout stderr", "trap '' PIPE; while sleep 0.1; do echo alive >&2; done"],
-  ])("on its %s (%s) is read whole, and the run ends", async ([holds, script]) => {
-    const project = leaving({ holds, script, code: 0 });
-    await project.ok("sync");
-    expect(await project.value("select count(*) from items")).toBe(20_000);
+  test("on its stdout fails, since that process may have records to send", async () => {
+    const { code, stderr } = await leaving({ holds: "stdout", script: "exec sleep 300", code: 0 }).run("sync");
+    expect([code, stderr]).toEqual([1, expect.stringContaining("a process that it left holds its output")]);
   });
+
+  test.for(["exec sleep 300", "trap '' PIPE; while sleep 0.1; do echo alive >&2; done"])(
+    "on its stderr (%s) is read whole, and the run ends",
+    async (script) => {
+      const project = leaving({ holds: "stderr", script, code: 0 });
+      await project.ok("sync");
+      expect(await project.value("select count(*) from items")).toBe(20_000);
+    },
+  );
 
   test("loses nothing to a reader that is slower than its exit", async () => {
     const script = "sleep 300 & for part in 1 2 3 4 5; do head -c 30000 /dev/zero; done";

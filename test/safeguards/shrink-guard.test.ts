@@ -104,4 +104,19 @@ onPostgres("a user's foreign key", (destination) => {
       ["4", "x", null],
     ]);
   });
+
+  test("stops a sync that would move its key to a column of another type", async () => {
+    const project = fileProject({ destination: destination.fresh(), streams: { items: BY_ID } });
+    project.write("items.csv", csv(rows(3)));
+    await sync({ config: project.config });
+    await destination.execute(
+      project,
+      "create unique index on items (id)",
+      "create table notes (item text references items (id) on delete cascade)",
+      "insert into notes values ('1')",
+    );
+    project.configure({ streams: { items: { ...BY_ID, column_types: { id: "integer" } } } });
+    expect(await project.run("sync")).toMatchObject({ code: 2, stderr: expect.stringContaining("refers to items.id") });
+    expect(await project.value("select count(*) from notes")).toBe(1);
+  });
 });

@@ -1,7 +1,7 @@
 import { backfill, refresh, sync } from "connector";
 import { expect, test } from "vitest";
 import { connectors } from "../../packages/cli/src/registry.js";
-import { onEachDestination } from "../support/destinations.js";
+import { duckdb, onEachDestination, onPostgres } from "../support/destinations.js";
 import { createJsonProject, day, times } from "../support/json-project.js";
 
 const log = (type) => ({
@@ -167,4 +167,32 @@ onEachDestination("which version wins", (destination) => {
       expect([hasCutIn, await project.rows("select note from items")]).toEqual([true, expected]);
     },
   );
+});
+
+const CASE_BLIND = {
+  duckdb: ["alter table items alter name type varchar collate nocase"],
+  postgres: [
+    "create collation blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false)",
+    "alter table items alter name type text collate blind",
+  ],
+};
+
+async function seesLetterCase(destination, statements) {
+  const stream = { fields: { id: "integer", name: "string" }, key: ["id"], records: [{ id: 1, name: "ann" }] };
+  const project = createJsonProject(stream, { load_strategy: "incremental" }, { destination: destination.fresh() });
+  await project.ok("sync");
+  await destination.execute(project, ...statements);
+  project.serve([{ id: 1, name: "Ann" }]);
+  await project.ok("sync");
+  return project.value("select name from items");
+}
+
+test("a collation in DuckDB does not hide a change of letter case", async () => {
+  expect(await seesLetterCase(duckdb, CASE_BLIND.duckdb)).toBe("Ann");
+});
+
+onPostgres("a collation", (destination) => {
+  test("does not hide a change of letter case", async () => {
+    expect(await seesLetterCase(destination, CASE_BLIND.postgres)).toBe("Ann");
+  });
 });

@@ -44,6 +44,20 @@ test.for(["incremental", "historical"])(
   },
 );
 
+test("a clock that is behind does not move the times of a historical table's versions", async () => {
+  const project = createJsonProject(
+    { ...timed, cursor: undefined, records: [old[0]] },
+    { load_strategy: "historical" },
+  );
+  await sync({ config: project.config });
+  project.serve([{ ...old[0], note: "new" }]);
+  await sync({ config: project.config });
+  const versions = () => project.rows("select note, _valid_from, _valid_to from items order by 2");
+  const before = await versions();
+  expect(await runShifted(project, -DAY, "sync")).toMatchObject({ code: 3 });
+  expect(await versions()).toEqual(before);
+});
+
 test("a later reading wins although the machine before was two minutes ahead", async () => {
   const project = createJsonProject(
     { ...timed, cursor: undefined, records: [old[0]] },

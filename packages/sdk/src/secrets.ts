@@ -25,3 +25,12 @@ export function redact(text: string): string {
 export function secret(): z.ZodString {
   return z.string().trim().min(1).overwrite(hideSecret).meta({ writeOnly: true });
 }
+
+/** Ends a text that was cut, so that a later mask can look for the start of a value before it. */
+export const CUT = "…";
+
+/** The start of a text from elsewhere. It is masked before it is cut, or the cut could leave half a secret. */
+export function excerpt(text: string, longest: number): string {
+  const masked = redact(text);
+  return masked.length > longest ? masked.slice(0, longest) + CUT : masked;
+}

@@ -1,4 +1,4 @@
-import { ConnectorError, type Json, type Program, redact, type SourceContext } from "connector/core";
+import { ConnectorError, excerpt, type Json, type Program, type SourceContext } from "connector/core";
 import { ChildFailure, runProgram } from "../child/child-process.js";
 import { secretNames } from "../child/config-secrets.js";
 import { parseLine } from "../child/parse-line.js";
@@ -80,6 +80,6 @@ function failureOf({ message, internal_message, failure_type, stream_descriptor 
   const details = [stream_descriptor?.name, message, internal_message?.split("\n")[0]].filter(Boolean);
   return new ChildFailure(
     failure_type === "config_error" ? "config" : "transient",
-    redact([...new Set(details)].join(": ")).slice(0, LONGEST_ERROR) || "the source failed",
+    excerpt([...new Set(details)].join(": "), LONGEST_ERROR) || "the source failed",
   );
 }

@@ -69,13 +69,13 @@ export async function* runProgram(
     lastWords = line;
     context.log(line);
   });
+  let wasCut = false;
   child.once("exit", async () => {
     clearTimeout(silence);
     // What the child left behind would keep its output open, and only some of that is in its group.
     endGroup();
     void endWhenDrained(stderr as Socket);
-    if (await endWhenDrained(stdout as Socket))
-      context.log(`${name} has exited and left a process that holds its output, which is read no further`);
+    wasCut = await endWhenDrained(stdout as Socket);
   });
   const stop = (): void => void stdout.destroy(signal.reason);
   signal.addEventListener("abort", stop);
@@ -96,6 +96,11 @@ export async function* runProgram(
       throw new ChildFailure(
         "transient",
         `${name} ${endedBy ? `was ended by ${endedBy}` : `exited with ${code}`}${lastWords && `: ${lastWords}`}`,
+      );
+    if (wasCut)
+      throw new ConnectorError(
+        "fatal",
+        `${name} has exited, but a process that it left holds its output, so more may be coming. Make it wait for that process, or send that one's stdout elsewhere`,
       );
   } finally {
     clearTimeout(silence);

@@ -1,4 +1,4 @@
-import { literalPattern } from "connector/core";
+import { CUT, literalPattern } from "connector/core";
 import { hasMembers } from "./json-text.js";
 import { READINGS } from "./readings.js";
 
@@ -80,12 +80,24 @@ export class MessageMask {
 
   #valuesIn(text: string): string[] {
     const quoted: string[] = [];
+    const cutParts = text.split(CUT).slice(0, -1);
     for (const values of [this.#earlier, this.#recent])
       for (const [value, known] of values) {
         const readings = known ?? [...new Set(READINGS.map(({ read }) => read(value)))];
         if (!known) values.set(value, readings);
-        for (const reading of readings) if (reading.length >= SHORTEST && text.includes(reading)) quoted.push(reading);
+        for (const reading of readings.filter(({ length }) => length >= SHORTEST)) {
+          if (text.includes(reading)) quoted.push(reading);
+          for (const part of cutParts) quoted.push(...startAtEnd(reading, part));
+        }
       }
     return quoted;
   }
+}
+
+/** The longest start of a value that a cut text ends in, if any. */
+function startAtEnd(value: string, text: string): string[] {
+  const first = value.slice(0, SHORTEST);
+  for (let at = text.indexOf(first, text.length - value.length); at >= 0; at = text.indexOf(first, at + 1))
+    if (value.startsWith(text.slice(at))) return [text.slice(at) + CUT];
+  return [];
 }

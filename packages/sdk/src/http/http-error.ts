@@ -1,5 +1,5 @@
 import { ConnectorError, type FailureKind } from "../errors.js";
-import { redact } from "../secrets.js";
+import { excerpt } from "../secrets.js";
 
 const ADVICE: Record<number, string> = {
   202: "the answer is not ready",
@@ -20,12 +20,11 @@ export class HttpError extends ConnectorError {
     /** The server's `Retry-After`, in milliseconds. */
     readonly retryAfter?: number,
   ) {
-    // Masked before it is cut, or the cut could leave half a secret.
-    const excerpt = redact(body).slice(0, LONGEST_EXCERPT).replace(/\s+/g, " ").trim();
+    const said = excerpt(body, LONGEST_EXCERPT).replace(/\s+/g, " ").trim();
     // Some APIs throttle with a 403.
     const meaning = status === 403 && retryAfter !== undefined ? 429 : status;
     const advice = ADVICE[meaning];
-    super(kindOf(meaning), `${request} answered ${status}${advice ? `: ${advice}` : ""}${excerpt && ` (${excerpt})`}`);
+    super(kindOf(meaning), `${request} answered ${status}${advice ? `: ${advice}` : ""}${said && ` (${said})`}`);
   }
 }
 
