@@ -17,6 +17,12 @@ const APPENDING = { deduplication: { strategy: "none" } };
 const COUNT = "select count(*) from items";
 const SALT = "Xq7-a-long-salt";
 
+async function interrupt({ config }, command) {
+  const stop = new AbortController();
+  const options = { config, signal: stop.signal, onEvent: ({ type }) => type === "committed" && stop.abort() };
+  await expect(command === "sync" ? sync(options) : refresh({ ...options, mode: "remove" })).rejects.toThrow("stopped");
+}
+
 onEachDestination("a table's contract", (destination) => {
   async function loaded(stream, records, settings = {}) {
     const project = createJsonProject({ ...stream, records }, settings, {
@@ -75,7 +81,7 @@ onEachDestination("a table's contract", (destination) => {
   test("a Remove with no cursor does not undo a sync that ran while it was unfinished", async () => {
     const project = await loaded(people, times(30, person), INCREMENTAL);
     project.serve(times(30, person), { failAfter: 20 });
-    await expect(refresh({ config: project.config, mode: "remove" })).rejects.toThrow("the source broke");
+    await interrupt(project, "refresh");
     project.serve([person(31), person(1, "later"), ...times(28, (id) => person(id + 1))]);
     await sync({ config: project.config });
     await project.says(/a sync has loaded it meanwhile/, "refresh");
@@ -86,7 +92,7 @@ onEachDestination("a table's contract", (destination) => {
   test.for([["sync"], ["refresh", "--remove"]])("an interrupted %s starts again for a new column", async (command) => {
     const project = await loaded({ ...people, fields: { email: "string" } }, times(30, person));
     project.serve(times(30, person), { failAfter: 20 });
-    await project.refuses(1, /the source broke/, ...command);
+    await interrupt(project, command[0]);
     project.serve(times(30, person), { fields: people.fields });
     await project.ok(...command);
     expect(await project.rows("select count(*), count(name) from items")).toEqual([[30, 30]]);
