@@ -120,7 +120,7 @@ async function runStreams(job: Job, streams: string[], options: JobOptions): Pro
 
   const groups = source.readsTogether ? [unfinished(tasks)] : unfinished(tasks).map((task) => [task]);
   await pLimit(connection.settings.concurrency).map(groups, (group) => runGroup(job, group));
-  await retrying(connection, () => scrub(job, tasks));
+  await scrub(job, tasks);
   const results = new Map([
     ...early,
     ...tasks.map(({ plan, result }) => [plan.stream, result as StreamResult] as const),
