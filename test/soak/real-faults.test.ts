@@ -110,7 +110,9 @@ onEachDestination("real faults", (destination) => {
     };
     expect(await withSpoolOf("16k")).toMatchObject({ code: 1, stderr: expect.stringContaining("no space left") });
     // Room for one page but not for a commit's worth: it may fail, but only after what it could commit.
-    expect((await withSpoolOf("100k")).stderr).toMatch(/committed[\s\S]*no space left/);
+    // Snowflake can commit nothing from a full disk, since an upload needs room for a compressed copy.
+    const said = destination.name === "snowflake" ? /no space left/ : /committed[\s\S]*no space left/;
+    expect((await withSpoolOf("100k")).stderr).toMatch(said);
     await project.ok("sync");
     await expectExact();
   });
