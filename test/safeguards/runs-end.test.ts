@@ -12,6 +12,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { endWhenDrained } from "../../packages/protocol/src/child/end-when-drained.js";
 import { record, state, toLines } from "../protocol/support.js";
 import { createWorld } from "../schedules/world.js";
+import { createJsonProject } from "../support/json-project.js";
 import { hasPython } from "../support/peers.js";
 import { COMMAND, createProject, type Project } from "../support/project.js";
 
@@ -349,4 +350,13 @@ test("a stop that comes just after the timeout does not swallow its alert", asyn
     await vi.waitUntil(() => world.reads[0].signal.aborted, 60_000);
   });
   expect(world.alerts()).toMatchObject([{ event: "failed" }]);
+});
+
+test("a signal between a refresh's last commit and its swap ends the run", { timeout: 15_000 }, async () => {
+  const project = createJsonProject({ fields: { id: "integer" }, key: ["id"], records: [{ id: 1 }] });
+  const stop = new AbortController();
+  const onEvent = ({ type }) => type === "committed" && stop.abort();
+  await expect(sync({ config: project.config, signal: stop.signal, onEvent })).rejects.toThrow("stopped on request");
+  await project.ok("sync");
+  expect(await project.value("select count(*) from items")).toBe(1);
 });

@@ -172,6 +172,8 @@ async function runGroup(job: Job, tasks: Task[]): Promise<void> {
   const tryOnce = async (): Promise<void> => {
     for (const task of unfinished(tasks)) task.startAttempt();
     while (unfinished(tasks).length > 0) {
+      // A complete intent reads nothing, so nothing else would notice the signal.
+      job.connection.signal.throwIfAborted();
       const open = unfinished(tasks);
       if (!isFresh) await reopen(job, open);
       isFresh = false;
