@@ -78,21 +78,27 @@ test("a file that may be empty empties its table", async () => {
 
 onPostgres("a user's foreign key", (destination) => {
   const BY_ID = { deduplication: { unique_columns: ["id"] } };
-  test.for([
-    ["a file with no key", {}, {}],
-    ["a file with a key", BY_ID, BY_ID],
-    ["a file that is given a key", {}, BY_ID],
-    ["a merge", { ...BY_ID, load_strategy: "incremental" }, { ...BY_ID, load_strategy: "incremental" }],
-  ])("keeps the rows that refer to those of %s", async ([, before, after]) => {
-    const project = fileProject({ destination: destination.fresh(), streams: { items: before } });
+
+  async function referredTo(settings, notes) {
+    const project = fileProject({ destination: destination.fresh(), streams: { items: settings } });
     project.write("items.csv", csv(rows(3)));
     await sync({ config: project.config });
     await destination.execute(
       project,
       "create unique index on items (id)",
       "create table notes (item text references items (id) on delete cascade)",
-      "insert into notes values ('1'), ('2'), ('3')",
+      `insert into notes values ${notes}`,
     );
+    return project;
+  }
+
+  test.for([
+    ["a file with no key", {}, {}],
+    ["a file with a key", BY_ID, BY_ID],
+    ["a file that is given a key", {}, BY_ID],
+    ["a merge", { ...BY_ID, load_strategy: "incremental" }, { ...BY_ID, load_strategy: "incremental" }],
+  ])("keeps the rows that refer to those of %s", async ([, before, after]) => {
+    const project = await referredTo(before, "('1'), ('2'), ('3')");
     project.configure({ streams: { items: after } });
     project.write("items.csv", csv([{ id: 1 }, { id: 2, name: "changed" }, { id: 3 }, { id: 4 }]));
     await project.ok("sync");
@@ -106,15 +112,7 @@ onPostgres("a user's foreign key", (destination) => {
   });
 
   test("stops a sync that would move its key to a column of another type", async () => {
-    const project = fileProject({ destination: destination.fresh(), streams: { items: BY_ID } });
-    project.write("items.csv", csv(rows(3)));
-    await sync({ config: project.config });
-    await destination.execute(
-      project,
-      "create unique index on items (id)",
-      "create table notes (item text references items (id) on delete cascade)",
-      "insert into notes values ('1')",
-    );
+    const project = await referredTo(BY_ID, "('1')");
     project.configure({ streams: { items: { ...BY_ID, column_types: { id: "integer" } } } });
     expect(await project.run("sync")).toMatchObject({ code: 2, stderr: expect.stringContaining("refers to items.id") });
     expect(await project.value("select count(*) from notes")).toBe(1);

@@ -216,18 +216,20 @@ export class Opening {
     const carries = layout.write !== "append" && layout.key.length > 0 && keepsKey(table, wanted);
     const blank = replacesRows ? columnsToBlank(table, wanted, layout) : [];
     const keepsValues = (column: string): boolean => !replacesRows || (carries && !blank.includes(column));
-    const orphaned = surveyed.referenced.find(
-      (name) =>
-        replacesRows &&
-        !carries &&
-        table.columns.some((column) => column.name === name) &&
-        (blank.includes(name) || !layout.columns.some((column) => column.name === name)),
-    );
-    if (orphaned !== undefined && surveyed.hasRows)
-      throw new ConfigError(
-        `A foreign key refers to ${plan.table}.${orphaned}, which would lose its values, and the rows that refer to them with it. Undo the change to that field, or drop the foreign key`,
-      );
+    if (replacesRows && !carries && surveyed.hasRows) this.#assertKeepsReferenced(table, layout, blank);
     this.#notes.push(...describeEvolution(before, table.columns, madeAs(plan, layout).fields, keepsValues));
+  }
+
+  #assertKeepsReferenced(table: TableState, layout: Layout, blank: string[]): void {
+    const isAmong = (columns: { name: string }[], name: string): boolean =>
+      columns.some((column) => column.name === name);
+    const orphaned = this.surveyed.referenced.find(
+      (name) => isAmong(table.columns, name) && (blank.includes(name) || !isAmong(layout.columns, name)),
+    );
+    if (orphaned === undefined) return;
+    throw new ConfigError(
+      `A foreign key refers to ${this.plan.table}.${orphaned}, which would lose its values, and the rows that refer to them with it. Undo the change to that field, or drop the foreign key`,
+    );
   }
 
   #startOver(state: State, cause: string): void {
