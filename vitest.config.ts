@@ -1,20 +1,18 @@
+import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
-const source = (path: string): string => fileURLToPath(new URL(`packages/${path}`, import.meta.url));
+const { paths } = JSON.parse(readFileSync(new URL("tsconfig.json", import.meta.url), "utf8")).compilerOptions;
+const alias = Object.entries<[string]>(paths).map(([name, [path]]) => ({
+  find: new RegExp(`^${name.replace("*", "(.+)")}$`),
+  replacement: fileURLToPath(new URL(path, import.meta.url)).replace("*", "$1"),
+}));
 
 // Suites that are too slow for `npm test`, or need an account, run alone with `--mode NAME`.
 const separateSuites = ["safeguards", "package", "airflow", "live", "soak"];
 
 export default defineConfig(({ mode }) => ({
-  resolve: {
-    alias: [
-      { find: /^connector$/, replacement: source("cli/src/library.ts") },
-      { find: /^connector\/core$/, replacement: source("sdk/src/core.ts") },
-      { find: /^connector\/testing$/, replacement: source("sdk/src/testing/index.ts") },
-      { find: /^connector\/(.+)$/, replacement: source("$1/src/index.ts") },
-    ],
-  },
+  resolve: { alias },
   test: {
     ...(separateSuites.includes(mode)
       ? { include: [`test/${mode}/**/*.test.ts`] }

@@ -33,8 +33,6 @@ await build({
     ...Object.fromEntries(indexes),
     main: "packages/cli/src/main.ts",
     library: "packages/cli/src/library.ts",
-    core: "packages/sdk/src/core.ts",
-    testing: "packages/sdk/src/testing/index.ts",
   },
   platform: "node",
   tsconfig: "tsconfig.json",

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Ajv } from "ajv";
-import { Connection, loadAgenda } from "connector/runner";
+import { Connection } from "connector/runner";
+import { Agenda } from "connector/scheduler";
 import { globSync } from "tinyglobby";
 import { expect, test, vi } from "vitest";
 import { parse } from "yaml";
@@ -71,7 +72,7 @@ transformations:
   const project = createProject();
   project.write("connector.yaml", yaml);
   project.write(".env", "NUMBER=1001\nSTRATEGY=historical");
-  await (await loadAgenda()).Agenda.read(project.config);
+  await Agenda.read(project.config);
   await Connection.use({ connectors, config: project.config }, async (connection) => {
     expect((await connection.unopenedSource()).settings()).toMatchObject({ customer_id: 1001 });
     await connection.destination();

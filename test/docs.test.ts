@@ -3,7 +3,9 @@ import { generateKeyPairSync } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
-import { Connection, loadSchedules, Project } from "connector/runner";
+import { Project } from "connector/project";
+import { Connection } from "connector/runner";
+import { preview } from "connector/scheduler";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { parse, stringify } from "yaml";
 import { connectors } from "../packages/cli/src/registry.js";
@@ -80,7 +82,7 @@ test.for(PAGES.filter((page) => blocks(page, "yaml").length > 0))("the configura
     // A part of a connection is shown without the rest.
     const around = "connections:\n  shown:\n    source: { type: sprout-demo, config: { start_date: 2026-01-01 } }\n";
     project.write("connector.yaml", /^connections:/m.test(block) ? block : around + block.replace(/^(?=.)/gm, "    "));
-    await (await loadSchedules()).preview({ config: project.config, count: 1 });
+    await preview({ config: project.config, count: 1 });
     const { connectionNames, file } = new Project(project.config);
     expect(connectionNames).not.toEqual([]);
     for (const name of connectionNames) {

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import { JobHistory } from "../../packages/runner/src/ledger/job-history.js";
-import { Ledger } from "../../packages/runner/src/ledger/ledger.js";
+import { JobHistory } from "../../packages/project/src/ledger/job-history.js";
+import { Ledger } from "../../packages/project/src/ledger/ledger.js";
 import { expectEqual, type Timed, withProject } from "../harness.js";
 import { withMessages } from "../message-api.js";
 

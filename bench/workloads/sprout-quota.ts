@@ -1,5 +1,5 @@
-import { isoTime } from "connector/core";
 import { type Simulator, startSimulator } from "connector/sprout-simulator";
+import { isoTime } from "connector/time";
 import { withProject } from "../harness.js";
 import { report } from "../report.js";
 

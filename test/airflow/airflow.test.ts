@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { history, query } from "connector";
-import { loadSchedules } from "connector/runner";
+import { explain, preview } from "connector/scheduler";
 import { type Simulator, startSimulator } from "connector/sprout-simulator";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { stringify } from "yaml";
@@ -118,7 +118,7 @@ describe.skipIf(!hasPython("Airflow") || !hasPostgres("Airflow"))("in a real Air
       { event: "failed", tick: TICK, reason: expect.stringMatching(/timeout/i) },
     ]);
     // A process that lived on would still hold its tick, which would show as running.
-    const [{ ticks }] = await (await loadSchedules()).explain({ config, names: ["stuck"] });
+    const [{ ticks }] = await explain({ config, names: ["stuck"] });
     expect(ticks).toMatchObject([{ tick: TICK, status: "interrupted" }]);
   });
 
@@ -144,7 +144,6 @@ describe.skipIf(!hasPython("Airflow") || !hasPostgres("Airflow"))("in a real Air
     expect(Object.keys(dags).sort()).toEqual(Object.keys(dag).sort());
     expect(dags.morning).toMatchObject({ catchup: false, tasks: ["social"] });
 
-    const { preview } = await loadSchedules();
     const later = [];
     for (const name of ["morning", "early", "gap"]) {
       for (const asOf of [spring, autumn]) {

@@ -1,7 +1,7 @@
-import { type Script, scriptedSource } from "../../packages/sdk/src/testing/destination-script.js";
+import { type Script, scriptedSource } from "../../packages/testing/src/destination/script.js";
 import { createProject } from "../support/project.js";
 
-export { appending, merging } from "../../packages/sdk/src/testing/destination-trial.js";
+export { appending, merging } from "../../packages/testing/src/destination/trial.js";
 
 export const numbered = (count: number) => Array.from({ length: count }, (_, id) => ({ id }));
 

@@ -1,11 +1,11 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { discover, refresh, sync } from "connector";
+import { printable } from "connector/contracts";
 import { defineSource } from "connector/sdk";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { printable } from "../../packages/cli/src/output/text.js";
 import { onEachDestination } from "../support/destinations.js";
 import { createProject, temporaryFolder } from "../support/project.js";
 import { startSprout } from "../support/sprout.js";

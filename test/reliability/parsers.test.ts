@@ -1,4 +1,5 @@
-import { decimalDigits, parseDuration, parseJson, parseTime } from "connector/core";
+import { decimalDigits, parseJson } from "connector/contracts";
+import { parseDuration, parseTime } from "connector/time";
 import fc from "fast-check";
 import { DateTime } from "luxon";
 import { expect, test } from "vitest";

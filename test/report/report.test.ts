@@ -2,12 +2,12 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { refresh, sync } from "connector";
-import { loadSchedules } from "connector/runner";
+import { runOnce } from "connector/scheduler";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { stringify } from "yaml";
 import { connectors } from "../../packages/cli/src/registry.js";
-import { coverageOf } from "../../packages/cli/src/report/coverage.js";
-import { writeReport } from "../../packages/cli/src/report/write-report.js";
+import { writeReport } from "../../packages/cli/src/write-report.js";
+import { coverageOf } from "../../packages/report/src/coverage.js";
 import { createJsonProject, day, JSON_SOURCE, times } from "../support/json-project.js";
 import { findChromium } from "../support/peers.js";
 import { createProject } from "../support/project.js";
@@ -49,7 +49,7 @@ describe.skipIf(!executable)("in a browser", () => {
     for (const date of [5, 6, 7, 8]) {
       setTime(`2026-01-0${date}T13:00:05Z`);
       serve(date === 8 ? { failAfter: 0 } : {});
-      await (await loadSchedules()).runOnce({ connectors, config, name: "daily", asOf: `2026-01-0${date}` });
+      await runOnce({ connectors, config, name: "daily", asOf: `2026-01-0${date}` });
     }
     expect((await report(project)).verdict).toBe("1 of 1 stream needs attention. 1 row was flagged.");
     setTime("2026-01-08T15:00:00Z");

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { ExactNumber, parseJson } from "connector/core";
+import { ExactNumber, parseJson } from "connector/contracts";
 import pg from "pg";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { newSchemaName, onPostgres, postgresCluster } from "../support/destinations.js";

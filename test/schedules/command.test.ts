@@ -4,7 +4,7 @@ import { open } from "node:fs/promises";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
-import { loadAirflow } from "connector/runner";
+import { generateDags } from "connector/scheduler";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { connectors } from "../../packages/cli/src/registry.js";
 import { createProject } from "../support/project.js";
@@ -150,7 +150,6 @@ test.each([
 });
 
 test("DAG files hold no secret, stay in their folder, and replace only their own kind", async () => {
-  const { generateDags } = await loadAirflow();
   const secrets = { on_failure: "https://example.com/s3cret", cron: "0 8 * * *" };
   const project = createProject(
     { source: { type: "sprout", config: { token: `\${UNSET_TOKEN}` } } },
@@ -174,5 +173,5 @@ test("DAG files hold no secret, stay in their folder, and replace only their own
 test("a cron that Airflow would read differently is refused", async () => {
   const { config } = createWorld("2025-06-02T09:00", one({ cron: "0 0 8 * * *" })).options;
   const options = { config, out: `${config}.dags`, prefix: "connector", command: ["connector"] };
-  await expect((await loadAirflow()).generateDags(options)).rejects.toThrow("standard cron expression of five fields");
+  await expect(generateDags(options)).rejects.toThrow("standard cron expression of five fields");
 });

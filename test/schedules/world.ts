@@ -1,13 +1,13 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import duckdb from "connector/destination-duckdb";
-import { loadSchedules } from "connector/runner";
+import * as schedules from "connector/scheduler";
 import { ConnectorError, defineSource, defineStream, timeWindows } from "connector/sdk";
 import { DateTime } from "luxon";
 import { z } from "zod";
 import { temporaryFolder } from "../support/project.js";
 
-export const schedules = await loadSchedules();
+export { schedules };
 export const NEW_YORK = "America/New_York";
 export const RECORD_ALERT = ["sh", "-c", "cat >> alerts"];
 

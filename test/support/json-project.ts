@@ -1,5 +1,5 @@
 import { fileURLToPath } from "node:url";
-import { stringifyJson } from "connector/core";
+import { stringifyJson } from "connector/contracts";
 import { expect } from "vitest";
 import { createProject } from "./project.js";
 

@@ -1,5 +1,5 @@
 import { createReadStream, statSync } from "node:fs";
-import { ConnectorError, describeError } from "connector/core";
+import { ConnectorError, describeError } from "connector/contracts";
 import type { ArchiveSettings } from "./settings.js";
 import type { Store } from "./store.js";
 

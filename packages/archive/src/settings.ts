@@ -1,4 +1,4 @@
-import { secret } from "connector/core";
+import { secret } from "connector/contracts";
 import { z } from "zod";
 
 const days = z.union([z.int().min(1), z.literal("forever")], { error: 'must be a number of days, or "forever"' });

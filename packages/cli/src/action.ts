@@ -1,9 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { describeError, type FailureKind, failureKind, stringifyJson } from "connector/core";
+import { describeError, type FailureKind, failureKind, printable, stringifyJson } from "connector/contracts";
 import { type ConnectionOptions, JobError } from "connector/runner";
 import { jobSummary } from "./output/job-summary.js";
 import { Progress } from "./output/progress.js";
-import { printable } from "./output/text.js";
 import { connectors } from "./registry.js";
 
 export const EXIT_CODES: Record<FailureKind, number> = {

@@ -1,4 +1,4 @@
-import type { DestinationDefinition } from "connector/core";
+import type { DestinationDefinition } from "connector/contracts";
 
 export const builtInDestinations: Record<string, () => Promise<{ default: DestinationDefinition }>> = {
   duckdb: () => import("connector/destination-duckdb"),

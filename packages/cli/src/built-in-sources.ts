@@ -1,4 +1,4 @@
-import type { SourceDefinition } from "connector/core";
+import type { SourceDefinition } from "connector/contracts";
 
 export const builtInSources: Record<string, () => Promise<{ default: SourceDefinition }>> = {
   file: () => import("connector/source-file"),

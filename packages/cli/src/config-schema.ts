@@ -1,4 +1,5 @@
-import { connectionSchema, loadScheduleSchemas, projectSchema } from "connector/runner";
+import { connectionSchema, projectSchema } from "connector/project";
+import { alertSchema, commandSchema, scheduleSchema, transformationSchema } from "connector/scheduler";
 import { z } from "zod";
 import { builtInDestinations } from "./built-in-destinations.js";
 import { builtInSources } from "./built-in-sources.js";
@@ -17,7 +18,6 @@ const SPELT_AS_TEXT: Record<string, string> = {
 
 /** The JSON Schema of `connector.yaml`. It leaves rules that span keys to `connector check`. */
 export async function configSchema(): Promise<Schema> {
-  const { scheduleSchema, transformationSchema, alertSchema, commandSchema } = await loadScheduleSchemas();
   const on_failure = alertSchema.optional().describe("A command, as a list, or a webhook's URL. It is given JSON");
   const named = (key: "connections" | "schedules" | "transformations", entry: z.ZodType): z.ZodType =>
     z.record(z.string(), entry).describe(projectSchema.shape[key].description ?? "");

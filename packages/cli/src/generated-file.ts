@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { ConfigError, describeError } from "connector/core";
+import { ConfigError, describeError } from "connector/contracts";
 
 /** A file that a command writes anew each time. Its `opening` tells it from a file of the user's. */
 export class GeneratedFile {

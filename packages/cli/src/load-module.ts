@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { ConfigError, describeError } from "connector/core";
+import { ConfigError, describeError } from "connector/contracts";
 
 /** Imports a user's file, TypeScript included, or an installed package. Undefined if there is no such thing. */
 export async function loadModule(specifier: string, directory: string): Promise<{ default?: unknown } | undefined> {
@@ -7,7 +7,7 @@ export async function loadModule(specifier: string, directory: string): Promise<
   // The running copies, so that a lone file needs nothing installed, and its errors and secrets are ours.
   const virtualModules = {
     "connector/sdk": await import("connector/sdk"),
-    "connector/core": await import("connector/core"),
+    "connector/contracts": await import("connector/contracts"),
     zod: await import("zod"),
     luxon: await import("luxon"),
   };

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { ConfigError, describeError, parseJson } from "connector/core";
+import { ConfigError, describeError, parseJson } from "connector/contracts";
 
 export function readJsonFile(path: string): unknown {
   try {

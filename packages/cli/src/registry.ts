@@ -1,5 +1,6 @@
-import { ConfigError } from "connector/core";
-import { type Connectors, suggest } from "connector/runner";
+import { ConfigError } from "connector/contracts";
+import { suggest } from "connector/project";
+import type { Connectors } from "connector/runner";
 import { builtInDestinations } from "./built-in-destinations.js";
 import { builtInSources } from "./built-in-sources.js";
 import { loadModule } from "./load-module.js";

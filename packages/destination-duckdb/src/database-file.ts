@@ -2,7 +2,8 @@ import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
-import { ConfigError, ConnectorError, type DestinationContext, describeError, formatDuration } from "connector/core";
+import { ConfigError, ConnectorError, type DestinationContext, describeError } from "connector/contracts";
+import { formatDuration } from "connector/time";
 import pLimit from "p-limit";
 
 export interface FileOptions {

@@ -1,4 +1,4 @@
-import type { ColumnType } from "connector/core";
+import type { ColumnType } from "connector/contracts";
 import { type Dialect, quoteIdentifier } from "connector/warehouse";
 
 const types: Record<ColumnType, string> = {

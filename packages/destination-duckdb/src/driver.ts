@@ -9,7 +9,7 @@ import {
   describeError,
   failureKind,
   type QueryResult,
-} from "connector/core";
+} from "connector/contracts";
 import type { Driver, Outcome, Purpose, Session, Statement } from "connector/warehouse";
 import { DatabaseFile, type FileOptions } from "./database-file.js";
 import { rowsOf } from "./results.js";

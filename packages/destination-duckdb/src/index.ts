@@ -1,5 +1,6 @@
 import { join, resolve } from "node:path";
-import { type DestinationDefinition, duration } from "connector/core";
+import type { DestinationDefinition } from "connector/contracts";
+import { duration } from "connector/time";
 import { Warehouse } from "connector/warehouse";
 import { z } from "zod";
 import { dialect } from "./dialect.js";

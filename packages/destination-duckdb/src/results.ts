@@ -1,5 +1,5 @@
 import type { DuckDBResultReader, DuckDBType, DuckDBValue } from "@duckdb/node-api";
-import { exactNumber, type Json, parseJson } from "connector/core";
+import { exactNumber, type Json, parseJson } from "connector/contracts";
 import { isoFromSqlTime } from "connector/warehouse";
 
 export async function rowsOf(result: DuckDBResultReader): Promise<Json[][]> {

@@ -1,4 +1,4 @@
-import { ConfigError, STATE_TABLE } from "connector/core";
+import { ConfigError, STATE_TABLE } from "connector/contracts";
 import { quoteIdentifier, type Session } from "connector/warehouse";
 
 const OLDEST_VERSION = 12;

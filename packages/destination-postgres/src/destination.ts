@@ -1,4 +1,4 @@
-import type { Commit } from "connector/core";
+import type { Commit } from "connector/contracts";
 import { Warehouse } from "connector/warehouse";
 import { postgresDialect } from "./dialect.js";
 import { PostgresDriver } from "./driver.js";

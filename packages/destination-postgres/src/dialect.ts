@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { type ColumnType, workPrefix } from "connector/core";
+import { type ColumnType, workPrefix } from "connector/contracts";
 import { type Dialect, quoteIdentifier } from "connector/warehouse";
 import type { ServerEncoding } from "./encoding.js";
 import { storesJsonNumber } from "./json-numbers.js";

@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
-import { ConfigError, type Json, type QueryResult } from "connector/core";
+import { ConfigError, type Json, type QueryResult } from "connector/contracts";
 import {
   type Driver,
   type Outcome,

@@ -1,4 +1,4 @@
-import { ConnectorError, describeError, type FailureKind } from "connector/core";
+import { ConnectorError, describeError, type FailureKind } from "connector/contracts";
 import { tlsRemedy } from "./tls.js";
 
 // By SQLSTATE, or the start of one. The first match counts.

@@ -1,4 +1,5 @@
-import { type DestinationDefinition, duration, hideSecret, secret } from "connector/core";
+import { type DestinationDefinition, hideSecret, secret } from "connector/contracts";
+import { duration } from "connector/time";
 import { z } from "zod";
 import { PostgresDestination } from "./destination.js";
 import { LONGEST_NAME } from "./dialect.js";

@@ -1,4 +1,4 @@
-import { decimalDigits } from "connector/core";
+import { decimalDigits } from "connector/contracts";
 
 // Those of `numeric`, which is how `jsonb` holds a number.
 const MOST_WHOLE_DIGITS = 131_072;

@@ -1,4 +1,4 @@
-import { ConfigError, workPrefix } from "connector/core";
+import { ConfigError, workPrefix } from "connector/contracts";
 import type { Session } from "connector/warehouse";
 import { PostgresError } from "./errors.js";
 

@@ -1,4 +1,4 @@
-import { type Json, parseJson } from "connector/core";
+import { type Json, parseJson } from "connector/contracts";
 import { isoFromSqlTime, numberFromSql } from "connector/warehouse";
 import pg from "pg";
 

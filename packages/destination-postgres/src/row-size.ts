@@ -1,4 +1,4 @@
-import type { ColumnType, StoredValue } from "connector/core";
+import type { ColumnType, StoredValue } from "connector/contracts";
 
 // What a page leaves for one row, less a header with a null bit for each of 1,600 columns, and our own columns.
 const ROOM = 8160 - 224 - 256;

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import type { ConnectionOptions } from "node:tls";
 import tls from "node:tls";
-import { ConfigError, describeError } from "connector/core";
+import { ConfigError, describeError } from "connector/contracts";
 import type pg from "pg";
 
 export interface TlsSettings {

@@ -1,4 +1,4 @@
-import type { QueryResult } from "connector/core";
+import type { QueryResult } from "connector/contracts";
 import pLimit from "p-limit";
 import { endedLogin } from "./errors.js";
 import type { Login, Request } from "./login.js";

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { ConfigError, describeError, failureKind, OWN_TABLE_PREFIX, type QueryResult } from "connector/core";
+import { ConfigError, describeError, failureKind, OWN_TABLE_PREFIX, type QueryResult } from "connector/contracts";
 import type { Execute } from "./channel.js";
 import type { Settings } from "./config.js";
 import { findSchema } from "./dialect.js";

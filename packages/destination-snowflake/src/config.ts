@@ -1,4 +1,5 @@
-import { duration, hideSecret, secret } from "connector/core";
+import { hideSecret, secret } from "connector/contracts";
+import { duration } from "connector/time";
 import { z } from "zod";
 
 const CREDENTIALS = ["private_key_path", "private_key", "token", "password"] as const;

@@ -1,7 +1,7 @@
 import { createPrivateKey } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { ConfigError, describeError, hideSecret } from "connector/core";
+import { ConfigError, describeError, hideSecret } from "connector/contracts";
 import type { ConnectionOptions } from "snowflake-sdk";
 import type { Settings } from "./config.js";
 

@@ -1,4 +1,4 @@
-import type { ColumnType } from "connector/core";
+import type { ColumnType } from "connector/contracts";
 import type { Dialect } from "connector/warehouse";
 import { databaseName, identifier, literal, nameOf, objectName, type Place, schemaName, storedName } from "./names.js";
 import { Stage } from "./stage.js";

@@ -5,7 +5,7 @@ import {
   failureKind,
   type QueryResult,
   type SpoolFile,
-} from "connector/core";
+} from "connector/contracts";
 import type { Driver, Outcome, Purpose, Session, Statement } from "connector/warehouse";
 import { Channel } from "./channel.js";
 import { checkAccess } from "./check.js";

@@ -1,4 +1,4 @@
-import { ConnectorError, describeError, type FailureKind } from "connector/core";
+import { ConnectorError, describeError, type FailureKind } from "connector/contracts";
 
 export const MISSING_OBJECT = "002003";
 export const NO_WAREHOUSE = "000606";

@@ -1,4 +1,4 @@
-import type { DestinationDefinition } from "connector/core";
+import type { DestinationDefinition } from "connector/contracts";
 import { Warehouse } from "connector/warehouse";
 import { config } from "./config.js";
 import { snowflakeDialect } from "./dialect.js";

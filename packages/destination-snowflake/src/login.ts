@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type DestinationContext, formatDuration, type QueryResult } from "connector/core";
+import type { DestinationContext, QueryResult } from "connector/contracts";
+import { formatDuration } from "connector/time";
 import type { Connection, RowStatement } from "snowflake-sdk";
 import type { Settings } from "./config.js";
 import { credentials } from "./credentials.js";

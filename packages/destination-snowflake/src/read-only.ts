@@ -1,4 +1,4 @@
-import { ConfigError } from "connector/core";
+import { ConfigError } from "connector/contracts";
 
 const QUOTED_OR_COMMENT = /'(?:[^'\\]|\\.)*'|"[^"]*"|\$\$.*?\$\$|\/\*.*?\*\/|(?:--|\/\/)[^\r\n]*/gs;
 const READS = /^[\s(]*(select|with|show|describe|desc|explain)\b/i;

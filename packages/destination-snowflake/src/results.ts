@@ -1,4 +1,4 @@
-import { type Json, parseJson, type QueryResult } from "connector/core";
+import { type Json, parseJson, type QueryResult } from "connector/contracts";
 import { isoFromSqlTime, numberFromSql } from "connector/warehouse";
 import type { Column } from "snowflake-sdk";
 import { nameOf } from "./names.js";

@@ -1,5 +1,5 @@
 import { basename, dirname } from "node:path";
-import { OWN_TABLE_PREFIX, type SpoolFile, workPrefix } from "connector/core";
+import { OWN_TABLE_PREFIX, type SpoolFile, workPrefix } from "connector/contracts";
 import { literal, objectName, type Place } from "./names.js";
 
 const STAGE = `${OWN_TABLE_PREFIX}stage`;

@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { constants, createGzip } from "node:zlib";
-import { ConnectorError, type SpoolFile } from "connector/core";
+import { ConnectorError, type SpoolFile } from "connector/contracts";
 import type { Channel } from "./channel.js";
 import { hasCode, MISSING_OBJECT } from "./errors.js";
 import { compressedName, type Stage } from "./stage.js";

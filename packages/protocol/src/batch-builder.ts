@@ -1,4 +1,4 @@
-import type { Batch, Checkpoint, SourceRecord } from "connector/core";
+import type { Batch, Checkpoint, SourceRecord } from "connector/contracts";
 
 /** Gathers a run of messages into batches, keeping every checkpoint after the records that it covers. */
 export class BatchBuilder {

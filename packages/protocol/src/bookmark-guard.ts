@@ -1,4 +1,5 @@
-import { type Batch, ConnectorError, isoTime, type Json, type StreamInfo, type StreamRequest } from "connector/core";
+import { type Batch, ConnectorError, type Json, type StreamInfo, type StreamRequest } from "connector/contracts";
+import { isoTime } from "connector/time";
 import { foreignCursor } from "./foreign-state.js";
 import { BookmarkWatch } from "./future-bookmark.js";
 

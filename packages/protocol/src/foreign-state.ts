@@ -1,4 +1,4 @@
-import { type Json, stringifyJson } from "connector/core";
+import { type Json, stringifyJson } from "connector/contracts";
 
 /**
  * A foreign source's state as one table stores it. `own` is that stream's part and `shared` is the rest, so every row

@@ -1,4 +1,5 @@
-import { DAY, HOUR, type Json, SECOND, type SourceRecord, type StreamInfo, TimeReader } from "connector/core";
+import type { Json, SourceRecord, StreamInfo } from "connector/contracts";
+import { DAY, HOUR, SECOND, TimeReader } from "connector/time";
 import { foreignCursor } from "./foreign-state.js";
 
 // How far ahead a time may innocently be: by a fast clock, by a zone that it does not name, and as a month's end.

@@ -1,4 +1,4 @@
-import type { ColumnType, Field } from "connector/core";
+import type { ColumnType, Field } from "connector/contracts";
 
 export interface JsonSchema {
   type?: string | string[];

@@ -1,4 +1,4 @@
-import type { Batch } from "connector/core";
+import type { Batch } from "connector/contracts";
 import { BookmarkGuard, type DescribedRequest } from "./bookmark-guard.js";
 import { runsOf } from "./foreign-state.js";
 

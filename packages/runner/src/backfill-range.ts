@@ -1,16 +1,5 @@
-import {
-  type ColumnType,
-  ConfigError,
-  ceiling,
-  gridOf,
-  isDateFormat,
-  isoTime,
-  LEAST_EPOCH_MILLISECONDS,
-  type RangeBounds,
-  SECOND,
-  type TimeRange,
-  WallClock,
-} from "connector/core";
+import { type ColumnType, ConfigError, type RangeBounds, type TimeRange } from "connector/contracts";
+import { ceiling, gridOf, isDateFormat, isoTime, LEAST_EPOCH_MILLISECONDS, SECOND, WallClock } from "connector/time";
 import type { StreamPlan } from "./plan.js";
 
 type CursorPlan = Pick<StreamPlan, "stream" | "fields" | "cursorField" | "cursorTime" | "cursorIsDate" | "windowRules">;

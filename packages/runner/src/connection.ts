@@ -3,22 +3,26 @@ import {
   type ConnectorContext,
   type Destination,
   type DestinationDefinition,
+  type Interceptor,
   type Json,
   redact,
   type Source,
   type SourceContext,
   type SourceDefinition,
   type StreamInfo,
-} from "connector/core";
-import type { Interceptor } from "connector/sdk";
+} from "connector/contracts";
+import {
+  type ConfigPath,
+  type ConnectionSettings,
+  credentialStore,
+  Ledger,
+  Project,
+  type StreamSettings,
+  streamSchema,
+  suggest,
+} from "connector/project";
 import type { z } from "zod";
-import type { ConfigPath } from "./config/config-file.js";
-import { Project } from "./config/project.js";
-import { type ConnectionSettings, type StreamSettings, streamSchema } from "./config/schema.js";
-import { suggest } from "./config/suggest.js";
-import { credentialStore } from "./credentials.js";
 import type { RunEvent } from "./events.js";
-import { Ledger } from "./ledger/ledger.js";
 import { MessageMask } from "./privacy/message-mask.js";
 import { configuredPrivacy } from "./privacy/stream-privacy.js";
 import { stoppable } from "./stoppable-source.js";

@@ -1,4 +1,4 @@
-import { ConnectorError } from "connector/core";
+import { ConnectorError } from "connector/contracts";
 
 /** The source's code has not answered, and nobody waits for it any more. */
 export class GivenUp extends ConnectorError {

@@ -1,15 +1,6 @@
-import {
-  type DestinationTraits,
-  type Field,
-  type Layout,
-  marginsOf,
-  parseDuration,
-  type StreamInfo,
-  type TimeSpelling,
-  type WindowRules,
-} from "connector/core";
-import type { StreamSettings } from "./config/schema.js";
-import { suggest } from "./config/suggest.js";
+import type { DestinationTraits, Field, Layout, StreamInfo, TimeSpelling, WindowRules } from "connector/contracts";
+import { type StreamSettings, suggest } from "connector/project";
+import { marginsOf, parseDuration } from "connector/time";
 import type { Connection } from "./connection.js";
 import { type Privacy, planPrivacy, protectedFields } from "./privacy/plan-privacy.js";
 import { plainName, tableName } from "./tables/names.js";

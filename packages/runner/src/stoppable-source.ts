@@ -1,4 +1,4 @@
-import { type Batch, givingWay, type Source, type SourceContext, type SourceDefinition } from "connector/core";
+import { type Batch, givingWay, type Source, type SourceContext, type SourceDefinition } from "connector/contracts";
 import { GivenUp, Patience } from "./patience.js";
 
 /** How long a source has to end by itself, once it has been told to. */

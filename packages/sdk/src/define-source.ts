@@ -1,7 +1,13 @@
+import {
+  type Batch,
+  ConfigError,
+  ConnectorError,
+  type SourceContext,
+  type SourceDefinition,
+  type StreamRequest,
+} from "connector/contracts";
 import type { z } from "zod";
 import type { Stream } from "./define-stream.js";
-import { ConfigError, ConnectorError } from "./errors.js";
-import type { Batch, SourceContext, SourceDefinition, StreamRequest } from "./source.js";
 
 export interface SourceOptions<Config extends z.ZodType, Client> {
   name: string;

@@ -1,14 +1,22 @@
 import { setMaxListeners } from "node:events";
+import {
+  ConfigError,
+  type CursorInfo,
+  fieldsOf,
+  fingerprint,
+  givingWay,
+  type Json,
+  jsonSchemaOf,
+  type SourceRecord,
+  type StreamInfo,
+  type StreamRequest,
+  stringifyJson,
+  type TimeRange,
+} from "connector/contracts";
+import { addRange } from "connector/time";
 import type { z } from "zod";
-import { ConfigError } from "./errors.js";
-import { fieldsOf, jsonSchemaOf } from "./fields.js";
-import { type Json, stringifyJson } from "./json.js";
-import type { CursorInfo, SourceRecord, StreamInfo, StreamRequest, TimeRange } from "./source.js";
-import { fingerprint } from "./streams/fingerprint.js";
-import { givingWay } from "./streams/giving-way.js";
 import { type PartitionPage, partitionStates, readPartitions } from "./streams/read-partitions.js";
 import { readWhole } from "./streams/read-whole.js";
-import { addRange } from "./windows/ranges.js";
 
 /** Records, and perhaps the state that covers them and all before them. */
 export interface Page {
@@ -78,13 +86,6 @@ export interface StreamOptions<Schema extends z.ZodObject, Slice, Parent = never
   read(scope: Scope<Slice, Parent, Partition>): AsyncIterable<SourceRecord[] | Resumable>;
 }
 
-const schemas = new WeakMap<StreamInfo, z.ZodObject>();
-
-/** The schema behind a stream's description, if `defineStream` made it. */
-export function schemaOf(info: StreamInfo): z.ZodObject | undefined {
-  return schemas.get(info);
-}
-
 export function defineStream<
   Schema extends z.ZodObject,
   Slice = unknown,
@@ -107,10 +108,10 @@ export function defineStream<
         fields: fieldsOf(schema),
         primaryKey,
         cursor: changesWithParent ? { kind: "opaque" } : cursor && describeCursor(cursor),
+        schema,
         jsonSchema: () => jsonSchemaOf(schema),
         isPartitioned: Boolean(parent || partitions),
       };
-      schemas.set(info, schema);
       return info;
     },
     async rangesToRead(request) {

@@ -1,4 +1,4 @@
-import type { Commit, Step } from "connector/core";
+import type { Commit, Step } from "connector/contracts";
 import type { Dialect, Statement } from "./dialect.js";
 import { absorbStatements, capTimesStatement, dropGenerationsStatement, replaceRangeStatements } from "./publish.js";
 import { loadStatements, type StagedAhead } from "./staging.js";

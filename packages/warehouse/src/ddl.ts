@@ -1,4 +1,4 @@
-import type { Column, ColumnType } from "connector/core";
+import type { Column, ColumnType } from "connector/contracts";
 import type { TableSql } from "./table-sql.js";
 
 /** A table that must exist with these columns, and the statements that make it so. */

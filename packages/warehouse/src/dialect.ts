@@ -1,4 +1,4 @@
-import type { ColumnType, DestinationTraits, Json, QueryResult, SpoolFile } from "connector/core";
+import type { ColumnType, DestinationTraits, Json, QueryResult, SpoolFile } from "connector/contracts";
 
 export interface Statement {
   sql: string;

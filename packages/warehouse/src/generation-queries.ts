@@ -1,4 +1,4 @@
-import type { Diff, DiffRequest, GenerationSummary, Json, KeyList } from "connector/core";
+import type { Diff, DiffRequest, GenerationSummary, Json, KeyList } from "connector/contracts";
 import type { Session } from "./dialect.js";
 import type { TableSql } from "./table-sql.js";
 

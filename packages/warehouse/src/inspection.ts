@@ -1,4 +1,4 @@
-import { type Json, STATE_TABLE, type StateRow, type StoredTable, workPrefix } from "connector/core";
+import { type Json, STATE_TABLE, type StateRow, type StoredTable, workPrefix } from "connector/contracts";
 import type { Dialect, Session, Statement } from "./dialect.js";
 import { bound, hasRows, STATE_COLUMNS } from "./state-table.js";
 

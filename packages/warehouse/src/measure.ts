@@ -1,4 +1,4 @@
-import type { Json, Measure, RemovingStep } from "connector/core";
+import type { Json, Measure, RemovingStep } from "connector/contracts";
 import { inRange, isReplaceable } from "./publish.js";
 import { keepsVersions } from "./swap.js";
 import type { TableSql } from "./table-sql.js";

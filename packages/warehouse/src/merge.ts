@@ -1,4 +1,4 @@
-import type { Step } from "connector/core";
+import type { Step } from "connector/contracts";
 import type { Statement } from "./dialect.js";
 import { type Stamp, type TableSql, type Values, withoutOrigin } from "./table-sql.js";
 import { VersionOrder } from "./version-order.js";

@@ -1,4 +1,4 @@
-import type { Column, RemovingStep } from "connector/core";
+import type { Column, RemovingStep } from "connector/contracts";
 import { freshValues, rowKey, updateInPlace } from "./swap.js";
 import { type TableSql, withoutOrigin } from "./table-sql.js";
 import { VersionOrder } from "./version-order.js";

@@ -1,4 +1,4 @@
-import { type ExactNumber, exactNumber } from "connector/core";
+import { type ExactNumber, exactNumber } from "connector/contracts";
 
 const SQL_TIME = /^(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d)(?:(\.\d*[1-9])0*|\.0+)?( ?\+00(?::?00)?|Z)?$/;
 

@@ -1,4 +1,4 @@
-import type { SpoolFile } from "connector/core";
+import type { SpoolFile } from "connector/contracts";
 import type { Session } from "./dialect.js";
 import { areAmong, copyStatements, createStage, runCounted, type StagedAhead } from "./staging.js";
 import type { TableSql } from "./table-sql.js";

@@ -1,4 +1,4 @@
-import { ConnectorError, type SpoolFile } from "connector/core";
+import { ConnectorError, type SpoolFile } from "connector/contracts";
 import type { Outcome, Session, Statement } from "./dialect.js";
 import { type LoadStep, mergeStatements } from "./merge.js";
 import type { Stamp, TableSql } from "./table-sql.js";

@@ -1,4 +1,4 @@
-import { STATE_TABLE, type TableChange } from "connector/core";
+import { STATE_TABLE, type TableChange } from "connector/contracts";
 import type { Dialect, Statement } from "./dialect.js";
 
 export const STATE_COLUMNS = [

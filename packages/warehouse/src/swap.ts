@@ -1,4 +1,4 @@
-import type { Step } from "connector/core";
+import type { Step } from "connector/contracts";
 import { type TableSql, type Values, withoutOrigin } from "./table-sql.js";
 import { closing } from "./versions.js";
 

@@ -6,7 +6,7 @@ import {
   spoolColumns,
   type TableTarget,
   workPrefix,
-} from "connector/core";
+} from "connector/contracts";
 import type { Dialect } from "./dialect.js";
 
 /** SQL for each column to be written, by the column's name. */

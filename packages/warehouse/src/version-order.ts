@@ -1,4 +1,5 @@
-import { CLOCK_TOLERANCE, type Column, isoTime, LEAST_EPOCH_MILLISECONDS, ZONE_LEAD } from "connector/core";
+import { CLOCK_TOLERANCE, type Column } from "connector/contracts";
+import { isoTime, LEAST_EPOCH_MILLISECONDS, ZONE_LEAD } from "connector/time";
 import type { TableSql } from "./table-sql.js";
 
 // Only what every database can cast, since in Postgres a cast that fails ends the commit.

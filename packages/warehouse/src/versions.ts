@@ -1,4 +1,4 @@
-import type { Step } from "connector/core";
+import type { Step } from "connector/contracts";
 import type { Statement } from "./dialect.js";
 import { type LoadStep, tallyStatement } from "./merge.js";
 import type { Stamp, TableSql } from "./table-sql.js";

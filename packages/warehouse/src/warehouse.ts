@@ -14,7 +14,7 @@ import type {
   TableChange,
   TableTarget,
   Tally,
-} from "connector/core";
+} from "connector/contracts";
 import { commitStatements } from "./commit-statements.js";
 import { neededTables } from "./ddl.js";
 import type { Dialect, Driver, Session } from "./dialect.js";

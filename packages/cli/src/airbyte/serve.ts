@@ -1,4 +1,4 @@
-import { ConfigError, describeError, failureKind } from "connector/core";
+import { ConfigError, describeError, failureKind } from "connector/contracts";
 import {
   type ConfiguredStream,
   generationsOf,

@@ -1,7 +1,6 @@
-import { describeError, failureKind } from "connector/core";
+import { counted, describeError, failureKind } from "connector/contracts";
 import { Connection, type ConnectionOptions } from "connector/runner";
 import type { Output } from "../action.js";
-import { counted } from "../output/text.js";
 import { askedStreams, firstRecords } from "./read.js";
 import { zodSource } from "./zod-source.js";
 

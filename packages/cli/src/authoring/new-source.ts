@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ConfigError } from "connector/core";
+import { ConfigError } from "connector/contracts";
 import type { Output } from "../action.js";
 import { sourceFiles } from "./source-template.js";
 

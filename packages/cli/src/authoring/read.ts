@@ -1,4 +1,4 @@
-import { ConfigError, type SourceRecord, stringifyJson } from "connector/core";
+import { ConfigError, type SourceRecord, stringifyJson } from "connector/contracts";
 import { Connection, type ConnectionOptions, planPrivacy, readProtected } from "connector/runner";
 import type { Output } from "../action.js";
 import { showingRequests } from "./show-requests.js";

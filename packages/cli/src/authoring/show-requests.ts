@@ -1,7 +1,7 @@
-import { describeError, formatDuration, redact } from "connector/core";
+import { counted, describeError, redact } from "connector/contracts";
 import type { ConnectionOptions } from "connector/runner";
 import type { Interceptor } from "connector/sdk";
-import { counted } from "../output/text.js";
+import { formatDuration } from "connector/time";
 
 /** The options, with a log line for each request if `verbose`. Headers are left out, as any may be a credential. */
 export function showingRequests(

@@ -1,8 +1,8 @@
 import { join, relative } from "node:path";
+import { counted } from "connector/contracts";
 import { Connection, type ConnectionOptions } from "connector/runner";
 import { examineSource, type SourceReport } from "connector/sdk";
 import type { Output } from "../action.js";
-import { counted } from "../output/text.js";
 import { showingRequests } from "./show-requests.js";
 
 const MARKS = { passed: "ok  ", failed: "FAIL", skipped: "-   " };

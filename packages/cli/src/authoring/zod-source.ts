@@ -1,4 +1,4 @@
-import { ExactNumber, type SourceRecord } from "connector/core";
+import { ExactNumber, type SourceRecord } from "connector/contracts";
 import { z } from "zod";
 
 const TEXT_FORMATS: [source: string, schema: z.ZodType][] = [

@@ -1,6 +1,5 @@
 import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
-import { loadAirflow } from "connector/runner";
 import { action } from "../action.js";
 
 interface GenerateFlags {
@@ -24,7 +23,12 @@ export function addAirflowCommand(program: Command): void {
       action<GenerateFlags>(async ({ config, connection }, { workerCommand, ...flags }) => {
         const script = fileURLToPath(new URL("bin/connector.js", import.meta.resolve("connector/package.json")));
         const command = workerCommand === undefined ? [process.execPath, script] : [workerCommand];
-        const result = await (await loadAirflow()).generateDags({ config, connection, command, ...flags });
+        const result = await (await import("connector/scheduler")).generateDags({
+          config,
+          connection,
+          command,
+          ...flags,
+        });
         return {
           data: result,
           lines: () => [...result.dags.map(({ file }) => `Wrote ${file}`), ...result.notes],

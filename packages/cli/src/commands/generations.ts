@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import type { KeyList } from "connector/core";
+import { count, type KeyList } from "connector/contracts";
 import { diff, generations, type StreamDiff, type StreamGenerations } from "connector/runner";
 import { action, repeated, wholeNumber } from "../action.js";
-import { count, table } from "../output/text.js";
+import { table } from "../output/table.js";
 
 const orNothing = (lines: string[]): string[] => (lines.length > 0 ? lines : ["Nothing has been loaded yet"]);
 

@@ -1,7 +1,8 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Command } from "commander";
-import { ConfigError, isoTime, parseTime } from "connector/core";
+import { ConfigError } from "connector/contracts";
+import { isoTime, parseTime } from "connector/time";
 import { action } from "../action.js";
 import { GeneratedFile } from "../generated-file.js";
 import { demoTemplate, SCHEMA_FILE, SCHEMA_LINK, sproutTemplate } from "../templates.js";

@@ -1,10 +1,9 @@
 import { createInterface } from "node:readline/promises";
 import { type Command, Option } from "commander";
-import { ConnectorError } from "connector/core";
+import { ConnectorError, counted, printable } from "connector/contracts";
 import { abandon, backfill, clear, type DryRun, dryRun, type JobResult, refresh, rename, sync } from "connector/runner";
 import { action, type Output, wholeNumber } from "../action.js";
 import { jobSummary } from "../output/job-summary.js";
-import { counted, printable } from "../output/text.js";
 
 const jobOutput = (result: JobResult): Output => ({ data: result, lines: () => jobSummary(result) });
 const ALLOW_SHRINK = "go ahead even if that removes over half of the rows";

@@ -1,18 +1,10 @@
 import type { Command } from "commander";
-import { formatDuration } from "connector/core";
-import {
-  check,
-  type DiscoveredStream,
-  discover,
-  history,
-  type JobRecord,
-  loadSchedules,
-  query,
-  type StreamStatus,
-  status,
-} from "connector/runner";
+import { count, counted } from "connector/contracts";
+import type { JobRecord } from "connector/project";
+import { check, type DiscoveredStream, discover, history, query, type StreamStatus, status } from "connector/runner";
+import { formatDuration } from "connector/time";
 import { action, positiveNumber, wholeNumber } from "../action.js";
-import { count, counted, table } from "../output/text.js";
+import { table } from "../output/table.js";
 
 /** The commands that only look. */
 export function addLookCommands(program: Command): void {
@@ -21,7 +13,7 @@ export function addLookCommands(program: Command): void {
     .description("test the configuration, the source and the destination")
     .action(
       action(async (common) => {
-        await (await loadSchedules()).preview({ config: common.config, count: 0 });
+        await (await import("connector/scheduler")).preview({ config: common.config, count: 0 });
         const result = await check(common);
         const { source, destination, streams, notes } = result;
         return {

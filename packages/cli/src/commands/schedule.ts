@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
-import { ConfigError, isoTime } from "connector/core";
-import { type Alert, loadSchedules, type Outcome } from "connector/runner";
+import { ConfigError } from "connector/contracts";
+import type { Alert, Outcome } from "connector/scheduler";
+import { isoTime } from "connector/time";
 import { action, EXIT_CODES, type Invocation, type Output, wholeNumber } from "../action.js";
 import { explanationLines, outcomeLines, previewLines } from "../output/schedule-lines.js";
 import { addAirflowCommand } from "./airflow.js";
@@ -34,7 +35,7 @@ export function addScheduleCommands(program: Command): void {
     .addHelpText("after", "\nExamples:\n  connector schedule run\n  connector schedule run morning --once")
     .action(
       action<RunFlags>(async (common, { once, asOf, orchestrated }, names) => {
-        const { runOnce, runScheduler } = await loadSchedules();
+        const { runOnce, runScheduler } = await import("connector/scheduler");
         if (!once && (asOf !== undefined || orchestrated))
           throw new ConfigError(`${orchestrated ? "--orchestrated" : "--as-of"} goes with --once`);
         if (!once) return void (await runScheduler({ ...common, names, signal: orHangUp(common.signal) }));
@@ -55,7 +56,7 @@ export function addScheduleCommands(program: Command): void {
     .action(
       action<{ count: number; asOf?: string }>(async (common, flags, names) => {
         if (flags.count > MOST_PREVIEWED) throw new ConfigError(`--count can be at most ${MOST_PREVIEWED}`);
-        const runs = await (await loadSchedules()).preview({ ...common, ...flags, names });
+        const runs = await (await import("connector/scheduler")).preview({ ...common, ...flags, names });
         return { data: runs, lines: () => (runs.length > 0 ? previewLines(runs) : ["No run is coming"]) };
       }),
     );
@@ -67,7 +68,7 @@ export function addScheduleCommands(program: Command): void {
     .option("--limit <n>", "how many ticks of each", wholeNumber, 20)
     .action(
       action<{ limit: number }>(async (common, { limit }, names) => {
-        const explanations = await (await loadSchedules()).explain({ ...common, limit, names });
+        const explanations = await (await import("connector/scheduler")).explain({ ...common, limit, names });
         const lines = explanations.flatMap(explanationLines);
         return { data: explanations, lines: () => (lines.length > 0 ? lines : ["There are no schedules"]) };
       }),
@@ -82,7 +83,7 @@ export function addScheduleCommands(program: Command): void {
     .option("--reason <text>", "the alert's reason")
     .action(
       action<{ event: Alert["event"]; asOf?: string; reason?: string }>(async (common, flags, [name = ""]) => {
-        const alert = await (await loadSchedules()).sendAlert({ ...common, ...flags, name });
+        const alert = await (await import("connector/scheduler")).sendAlert({ ...common, ...flags, name });
         const line = alert ? `Sent: ${alert.text}` : "Nothing was sent, as the calendar skips that tick";
         return { data: { sent: alert ?? null }, lines: () => [line] };
       }),

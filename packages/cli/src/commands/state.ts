@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { stringifyJson } from "connector/core";
+import { stringifyJson } from "connector/contracts";
 import { exportCursors, importCursors } from "connector/runner";
 import { action } from "../action.js";
 import { jobSummary } from "../output/job-summary.js";

@@ -1,5 +1,6 @@
+import { count, counted } from "connector/contracts";
 import type { JobResult } from "connector/runner";
-import { count, counted, table } from "./text.js";
+import { table } from "./table.js";
 
 export function jobSummary({ streams }: JobResult): string[] {
   const rows = streams.map((each) => [each.stream, each.table, each.status, each.rows, each.generation, each.position]);

@@ -1,6 +1,6 @@
-import { formatDuration } from "connector/core";
+import { count, counted, printable } from "connector/contracts";
 import type { RunEvent } from "connector/runner";
-import { count, counted, printable } from "./text.js";
+import { formatDuration } from "connector/time";
 
 const REDRAW = 150;
 const PLAIN_INTERVAL = 15_000;

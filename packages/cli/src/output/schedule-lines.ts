@@ -1,8 +1,8 @@
-import { formatDuration, isoTime } from "connector/core";
-import type { ComingRun, Explanation, Outcome } from "connector/runner";
+import type { ComingRun, Explanation, Outcome } from "connector/scheduler";
+import { formatDuration, isoTime } from "connector/time";
 import { DateTime } from "luxon";
 import { jobSummary } from "./job-summary.js";
-import { table } from "./text.js";
+import { table } from "./table.js";
 
 function localTime(instant: string, zone: string): string {
   const time = DateTime.fromISO(instant, { zone, locale: "en-US" });

@@ -1,4 +1,4 @@
-import { ConnectorError, excerpt, type Json, type Program, type SourceContext } from "connector/core";
+import { ConnectorError, excerpt, type Json, type Program, type SourceContext } from "connector/contracts";
 import { ChildFailure, runProgram } from "../child/child-process.js";
 import { secretNames } from "../child/config-secrets.js";
 import { parseLine } from "../child/parse-line.js";

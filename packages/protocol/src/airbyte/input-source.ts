@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { addAbortSignal, type Readable } from "node:stream";
-import { type Batch, ConnectorError, type GivenGenerations, type SourceDefinition } from "connector/core";
+import { type Batch, ConnectorError, type GivenGenerations, type SourceDefinition } from "connector/contracts";
 import { z } from "zod";
 import { BatchBuilder } from "../batch-builder.js";
 import { lineBatches } from "../child/lines.js";

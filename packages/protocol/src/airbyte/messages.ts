@@ -1,4 +1,4 @@
-import type { Json, SourceChange, SourceRecord } from "connector/core";
+import type { Json, SourceChange, SourceRecord } from "connector/contracts";
 import type { JsonSchema } from "../json-schema.js";
 
 export interface Descriptor {

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import type { Writable } from "node:stream";
-import { describeError, failureKind, type Json, parseJson, stringifyJson } from "connector/core";
+import { describeError, failureKind, type Json, parseJson, stringifyJson } from "connector/contracts";
 import { z } from "zod";
 import type { Descriptor } from "./messages.js";
 

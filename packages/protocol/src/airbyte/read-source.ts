@@ -1,4 +1,4 @@
-import { type Batch, type Checkpoint, ConnectorError, type Json, type StreamRequest } from "connector/core";
+import { type Batch, type Checkpoint, ConnectorError, type Json, type StreamRequest } from "connector/contracts";
 import { BatchBuilder } from "../batch-builder.js";
 import { ChildFailure } from "../child/child-process.js";
 import { type ForeignCursor, foreignCursor } from "../foreign-state.js";

@@ -1,4 +1,4 @@
-import { type Json, RecentRecords, type SourceRecord } from "connector/core";
+import { type Json, RecentRecords, type SourceRecord } from "connector/contracts";
 import type { ForeignCursor } from "../foreign-state.js";
 
 const MOST_REMEMBERED = 10_000;

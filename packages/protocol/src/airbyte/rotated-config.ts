@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { CredentialStore, Json, SourceContext } from "connector/core";
+import type { CredentialStore, Json, SourceContext } from "connector/contracts";
 import { hideConfigSecrets } from "../child/config-secrets.js";
 
 type Config = Record<string, Json | undefined>;

@@ -1,4 +1,5 @@
-import { ConfigError, marginsOf, type Source, stringifyJson } from "connector/core";
+import { ConfigError, type Source, stringifyJson } from "connector/contracts";
+import { marginsOf } from "connector/time";
 import { schemaOfFields } from "../json-schema.js";
 import { type AirbyteStream, type ConfiguredStream, descriptorOf } from "./messages.js";
 import type { ProtocolOutput } from "./output.js";

@@ -1,4 +1,4 @@
-import { ConfigError, type Json, type SourceDefinition } from "connector/core";
+import { ConfigError, type Json, type SourceDefinition } from "connector/contracts";
 import { z } from "zod";
 import { programOf } from "../child/child-process.js";
 import { foreignCursor } from "../foreign-state.js";

@@ -1,4 +1,4 @@
-import { ConfigError, type Json } from "connector/core";
+import { ConfigError, type Json } from "connector/contracts";
 import { z } from "zod";
 import type { StateMessage } from "./messages.js";
 

@@ -1,4 +1,4 @@
-import { type Json, stringifyJson } from "connector/core";
+import { type Json, stringifyJson } from "connector/contracts";
 import { mangled } from "../child/parse-line.js";
 import { type ForeignCursor, foreignCursor } from "../foreign-state.js";
 import { type Descriptor, descriptorOf, type StateMessage, streamName } from "./messages.js";

@@ -1,4 +1,4 @@
-import { type Field, SOURCE_CHANGES, type SourceRecord, type StreamInfo } from "connector/core";
+import { type Field, SOURCE_CHANGES, type SourceRecord, type StreamInfo } from "connector/contracts";
 import { mangled } from "../child/parse-line.js";
 import { columnTypeOf, fieldsOfSchema, type JsonSchema } from "../json-schema.js";
 import { type ConfiguredStream, DELETE_MARKER, type RecordMessage, streamName } from "./messages.js";

@@ -4,16 +4,9 @@ import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import {
-  CANNOT_RUN,
-  ConfigError,
-  ConnectorError,
-  formatDuration,
-  type Program,
-  type SourceContext,
-  spawnSupervised,
-  stringifyJson,
-} from "connector/core";
+import { ConfigError, ConnectorError, type Program, type SourceContext, stringifyJson } from "connector/contracts";
+import { CANNOT_RUN, spawnSupervised } from "connector/subprocess";
+import { formatDuration } from "connector/time";
 import { endWhenDrained } from "./end-when-drained.js";
 import { lineBatches } from "./lines.js";
 

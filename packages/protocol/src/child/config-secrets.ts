@@ -1,4 +1,4 @@
-import { hideSecret } from "connector/core";
+import { hideSecret } from "connector/contracts";
 import type { JsonSchema } from "../json-schema.js";
 
 const SECRET_NAME = /token|secret|passw|passphrase|credentials_json|(?:api|access|private|_)key$|^(?:key|pwd|dsn)$/i;

@@ -1,6 +1,6 @@
 import type { Socket } from "node:net";
 import { setImmediate as afterPoll, setTimeout as sleep } from "node:timers/promises";
-import { ConnectorError } from "connector/core";
+import { ConnectorError } from "connector/contracts";
 
 const TIME_TO_CLOSE = 1000;
 const TIME_BETWEEN_LOOKS = 20;

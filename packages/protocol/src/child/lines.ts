@@ -1,4 +1,4 @@
-import { ConnectorError } from "connector/core";
+import { ConnectorError } from "connector/contracts";
 
 const LONGEST_LINE = 128 * 2 ** 20;
 const NEWLINE = 10;

@@ -1,4 +1,4 @@
-import { ConnectorError, parseJson } from "connector/core";
+import { ConnectorError, parseJson } from "connector/contracts";
 
 const MEANT_AS_MESSAGE = /^\s*\{\s*"|"type"\s*:\s*"(?:RECORD|STATE)"/i;
 /** A bare record, a list of values, or the end of either. */

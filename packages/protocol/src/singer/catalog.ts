@@ -1,4 +1,4 @@
-import type { StreamInfo } from "connector/core";
+import type { StreamInfo } from "connector/contracts";
 import { fieldsOfSchema, type JsonSchema } from "../json-schema.js";
 
 interface Metadata {

@@ -10,7 +10,7 @@ import {
   type SourceDefinition,
   type SourceRecord,
   type StreamRequest,
-} from "connector/core";
+} from "connector/contracts";
 import { z } from "zod";
 import { BatchBuilder } from "../batch-builder.js";
 import { programOf, runProgram } from "../child/child-process.js";

@@ -1,4 +1,4 @@
-import type { Json } from "connector/core";
+import type { Json } from "connector/contracts";
 import { type ForeignCursor, foreignCursor } from "../foreign-state.js";
 
 type TapState = { bookmarks?: Record<string, Json>; currently_syncing?: Json };

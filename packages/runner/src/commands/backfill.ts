@@ -1,4 +1,5 @@
-import { ConfigError, parseTime, type TimeRange } from "connector/core";
+import { ConfigError, type TimeRange } from "connector/contracts";
+import { parseTime } from "connector/time";
 import { backfillRange, requiredBounds } from "../backfill-range.js";
 import type { JobOptions } from "../jobs/job.js";
 import type { JobResult } from "../jobs/results.js";

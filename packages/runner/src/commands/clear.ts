@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { describeError, type RemovingStep } from "connector/core";
+import { describeError, type RemovingStep } from "connector/contracts";
+import { JobHistory } from "connector/project";
 import { Connection, type ConnectionOptions } from "../connection.js";
 import { retrying } from "../jobs/retrying.js";
-import { JobHistory } from "../ledger/job-history.js";
 import { openArchive } from "../open-archive.js";
 import { assertNoRival, assertOwner } from "../tables/owner.js";
 import { commandOf, liveContents, released, usesTempTable } from "../tables/state.js";

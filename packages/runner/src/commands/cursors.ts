@@ -1,4 +1,4 @@
-import { ConfigError, type Json, type Source } from "connector/core";
+import { ConfigError, type Json, type Source } from "connector/contracts";
 import { Connection, type ConnectionOptions } from "../connection.js";
 import type { JobResult } from "../jobs/results.js";
 import { runJob } from "../jobs/run-job.js";

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { failureKind, isoTime, type Step, tempTableName } from "connector/core";
+import { failureKind, type Step, tempTableName } from "connector/contracts";
+import { isoTime } from "connector/time";
 import { Connection } from "../connection.js";
 import { requestFor } from "../jobs/routes.js";
 import { type StreamPlan, withMargins } from "../plan.js";

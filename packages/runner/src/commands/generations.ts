@@ -1,5 +1,6 @@
-import { ConfigError, type Diff, type GenerationSummary, isoTime } from "connector/core";
-import { suggest } from "../config/suggest.js";
+import { ConfigError, type Diff, type GenerationSummary } from "connector/contracts";
+import { suggest } from "connector/project";
+import { isoTime } from "connector/time";
 import { Connection, type ConnectionOptions } from "../connection.js";
 import type { CompletedGeneration } from "../tables/state.js";
 import { storedStreams } from "../tables/stored-streams.js";

@@ -1,4 +1,4 @@
-import { type Column, ConnectorError, describeError, failureKind, type Json, type Layout } from "connector/core";
+import { type Column, ConnectorError, describeError, failureKind, type Json, type Layout } from "connector/contracts";
 import { Connection, type ConnectionOptions } from "../connection.js";
 import { openArchive } from "../open-archive.js";
 import { checkStreams, planStream, type StreamPlan, tableOf } from "../plan.js";

@@ -1,4 +1,4 @@
-import type { GivenGenerations, Step } from "connector/core";
+import type { GivenGenerations, Step } from "connector/contracts";
 import { unfinished } from "../jobs/attempt.js";
 import type { Job, JobOptions } from "../jobs/job.js";
 import type { JobResult } from "../jobs/results.js";

@@ -1,4 +1,4 @@
-import { ConfigError, ConnectorError } from "connector/core";
+import { ConfigError, ConnectorError } from "connector/contracts";
 import { reopen, unfinished } from "../jobs/attempt.js";
 import type { Job, JobOptions } from "../jobs/job.js";
 import type { JobResult } from "../jobs/results.js";

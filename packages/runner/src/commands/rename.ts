@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { ConfigError } from "connector/core";
+import { ConfigError } from "connector/contracts";
+import { JobHistory } from "connector/project";
 import { Connection, type ConnectionOptions } from "../connection.js";
 import { retrying } from "../jobs/retrying.js";
-import { JobHistory } from "../ledger/job-history.js";
 import { tableOf } from "../plan.js";
 import { tableName } from "../tables/names.js";
 import { tablesBeside } from "../tables/owner.js";

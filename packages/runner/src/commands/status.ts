@@ -1,6 +1,6 @@
-import { isoTime } from "connector/core";
+import { JobHistory, type JobRecord } from "connector/project";
+import { isoTime } from "connector/time";
 import { Connection, type ConnectionOptions } from "../connection.js";
-import { JobHistory, type JobRecord } from "../ledger/job-history.js";
 import { futureReach } from "../tables/clock.js";
 import { inspectColumns, loadedFields, lossOf } from "../tables/damage.js";
 import { commandOf, currentUntil } from "../tables/state.js";

@@ -1,4 +1,5 @@
-import { ConfigError, ConnectorError, parseTime } from "connector/core";
+import { ConfigError, ConnectorError } from "connector/contracts";
+import { parseTime } from "connector/time";
 import type { Job, JobOptions, Operation } from "../jobs/job.js";
 import type { JobResult } from "../jobs/results.js";
 import { runJob } from "../jobs/run-job.js";

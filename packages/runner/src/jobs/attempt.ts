@@ -1,4 +1,4 @@
-import { describeError } from "connector/core";
+import { describeError } from "connector/contracts";
 import { assertUsable, openTables } from "../tables/open-tables.js";
 import { surveyTables } from "../tables/survey.js";
 import { commitUpdates } from "../tables/table.js";

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { type Batch, ConnectorError } from "connector/core";
+import { type Batch, ConnectorError } from "connector/contracts";
 import { mergesByHash } from "../plan.js";
 import { readProtected } from "../privacy/read-protected.js";
 import { tooDeep } from "../rows/limits.js";

@@ -1,4 +1,4 @@
-import type { Batch, Checkpoint, Load, StreamRequest, TimeRange } from "connector/core";
+import type { Batch, Checkpoint, Load, StreamRequest, TimeRange } from "connector/contracts";
 import { mergesByHash } from "../plan.js";
 import { archiveLines } from "../rows/archive-lines.js";
 import { CheckpointFile } from "../rows/checkpoint-file.js";

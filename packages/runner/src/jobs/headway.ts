@@ -1,4 +1,4 @@
-import { type Checkpoint, ExactNumber, PlainRow, type SourceRecord } from "connector/core";
+import { type Checkpoint, ExactNumber, PlainRow, type SourceRecord } from "connector/contracts";
 import type { StreamPlan } from "../plan.js";
 import { recordHash } from "../rows/record-hash.js";
 import type { Route } from "./routes.js";

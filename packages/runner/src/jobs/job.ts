@@ -1,7 +1,7 @@
 import type { Archive } from "connector/archive";
-import type { Destination, Source } from "connector/core";
+import type { Destination, Source } from "connector/contracts";
+import type { JobHistory } from "connector/project";
 import type { Connection, ConnectionOptions } from "../connection.js";
-import type { JobHistory } from "../ledger/job-history.js";
 import type { StreamPlan } from "../plan.js";
 import type { TableUse } from "../tables/opening.js";
 import type { Lane } from "../tables/state.js";

@@ -1,4 +1,4 @@
-import type { RemovingStep } from "connector/core";
+import type { RemovingStep } from "connector/contracts";
 import { requiredBounds } from "../backfill-range.js";
 import { extractionTime } from "../tables/clock.js";
 import { columnsToBlank, compareTerms, keepsKey, stalePaths, termsOf } from "../tables/contract.js";

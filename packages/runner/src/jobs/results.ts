@@ -1,4 +1,4 @@
-import { ConnectorError, type FailureKind } from "connector/core";
+import { ConnectorError, type FailureKind } from "connector/contracts";
 import type { RowCounts } from "../rows/row-encoder.js";
 import { noRows } from "../rows/spool.js";
 

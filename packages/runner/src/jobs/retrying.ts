@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { ConnectorError, describeError, failureKind, formatDuration } from "connector/core";
+import { ConnectorError, describeError, failureKind } from "connector/contracts";
+import { formatDuration } from "connector/time";
 import type { Connection } from "../connection.js";
 import { Conflict } from "../tables/table.js";
 

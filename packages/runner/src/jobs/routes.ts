@@ -1,4 +1,4 @@
-import type { Checkpoint, RemovingStep, StreamRequest } from "connector/core";
+import type { Checkpoint, RemovingStep, StreamRequest } from "connector/contracts";
 import { extractionTime } from "../tables/clock.js";
 import type { Intent, Lane, State } from "../tables/state.js";
 import type { Job } from "./job.js";

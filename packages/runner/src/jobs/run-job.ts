@@ -1,9 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { ConfigError, ConnectorError, describeError } from "connector/core";
+import { ConfigError, ConnectorError, describeError } from "connector/contracts";
+import { JobHistory, pruneJobs } from "connector/project";
 import pLimit from "p-limit";
 import { Connection } from "../connection.js";
-import { JobHistory } from "../ledger/job-history.js";
-import { pruneJobs } from "../ledger/prune.js";
 import { openArchive } from "../open-archive.js";
 import { checkStreams, type StreamPlan, tableOf, withMargins } from "../plan.js";
 import { type OpenedTable, openTables, planForTable } from "../tables/open-tables.js";

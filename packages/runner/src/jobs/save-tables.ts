@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { parseJson, stringifyJson } from "connector/core";
+import { parseJson, stringifyJson } from "connector/contracts";
 import { commitUpdates, type Table, type Update } from "../tables/table.js";
 import type { Job } from "./job.js";
 import type { Task } from "./task.js";

@@ -1,4 +1,4 @@
-import { ConnectorError, describeError } from "connector/core";
+import { ConnectorError, describeError } from "connector/contracts";
 import { Conflict } from "../tables/table.js";
 import type { Job } from "./job.js";
 import { saveTables } from "./save-tables.js";

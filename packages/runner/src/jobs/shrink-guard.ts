@@ -1,4 +1,4 @@
-import { ConnectorError, type Measure, type RemovingStep } from "connector/core";
+import { ConnectorError, type Measure, type RemovingStep } from "connector/contracts";
 import { commandOf } from "../tables/state.js";
 import { Conflict } from "../tables/table.js";
 import type { Job } from "./job.js";

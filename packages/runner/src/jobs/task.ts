@@ -1,4 +1,5 @@
-import { ConnectorError, describeError, failureKind, isoTime, stringifyJson, type TimeRange } from "connector/core";
+import { ConnectorError, describeError, failureKind, stringifyJson, type TimeRange } from "connector/contracts";
+import { isoTime } from "connector/time";
 import type { StreamPlan } from "../plan.js";
 import { isGuarded } from "../privacy/stream-privacy.js";
 import { movedLive } from "../tables/clock.js";

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { tryLock } from "connector/project";
 import type { Connection } from "../connection.js";
-import { tryLock } from "../ledger/local-lock.js";
 import type { Lane } from "../tables/state.js";
 
 export interface Workspace {

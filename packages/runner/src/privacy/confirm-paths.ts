@@ -1,4 +1,4 @@
-import type { Batch } from "connector/core";
+import type { Batch } from "connector/contracts";
 import type { Connection } from "../connection.js";
 import { SPELLING_ADVICE } from "./names.js";
 import { PathWatch, type Unmatched } from "./path-watch.js";

@@ -1,4 +1,4 @@
-import { ExactNumber, parseJson } from "connector/core";
+import { ExactNumber, parseJson } from "connector/contracts";
 
 const OPENS_JSON = /^\s*(?:[{[]|"\s*[{[])/;
 

@@ -1,4 +1,4 @@
-import { CUT, literalPattern } from "connector/core";
+import { CUT, literalPattern } from "connector/contracts";
 import { hasMembers } from "./json-text.js";
 import { READINGS } from "./readings.js";
 

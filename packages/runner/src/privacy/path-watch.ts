@@ -1,4 +1,4 @@
-import type { SourceRecord } from "connector/core";
+import type { SourceRecord } from "connector/contracts";
 import { hasMembers, jsonIn } from "./json-text.js";
 import { isCloseTo, isTypoOf, lettersOf, splitKeys, startsWithKeys } from "./names.js";
 import type { Privacy, WrittenPath } from "./plan-privacy.js";

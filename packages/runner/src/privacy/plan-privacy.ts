@@ -1,4 +1,4 @@
-import type { Field, StreamInfo } from "connector/core";
+import type { Field, StreamInfo } from "connector/contracts";
 import type { Connection } from "../connection.js";
 import type { FieldPath, FilterRules } from "../rows/privacy.js";
 import { type ResolvedPath, resolvePath } from "./resolve-path.js";

@@ -1,4 +1,4 @@
-import type { Batch, Source, SourceRecord, StreamRequest } from "connector/core";
+import type { Batch, Source, SourceRecord, StreamRequest } from "connector/contracts";
 import type { Connection } from "../connection.js";
 import { IS_DELETE, isDelete } from "../rows/delete-marker.js";
 import { privacyFilter } from "../rows/privacy.js";

@@ -1,5 +1,5 @@
-import type { StreamInfo, ValueSchema } from "connector/core";
-import { suggest } from "../config/suggest.js";
+import type { StreamInfo, ValueSchema } from "connector/contracts";
+import { suggest } from "connector/project";
 import type { FieldPath } from "../rows/privacy.js";
 import { plainName } from "../tables/names.js";
 import { isTypoOf, joinedPath, SPELLING_ADVICE, splitKeys } from "./names.js";

@@ -1,4 +1,4 @@
-import { hideSecret } from "connector/core";
+import { hideSecret } from "connector/contracts";
 import type { Connection } from "../connection.js";
 
 /** The `hash_salt` that asks for plain SHA-256. */

@@ -1,4 +1,4 @@
-import type { ValueSchema } from "connector/core";
+import type { ValueSchema } from "connector/contracts";
 import { splitKeys, startsWithKeys } from "./names.js";
 
 /** What a schema says of a path. */

@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, createHmac, hkdfSync } from "node:crypto";
-import { type Json, parseJson, stringifyJson } from "connector/core";
+import { type Json, parseJson, stringifyJson } from "connector/contracts";
 import type { Connection } from "../connection.js";
 import { saltOf } from "./salt.js";
 

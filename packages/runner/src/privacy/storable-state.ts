@@ -1,4 +1,4 @@
-import type { Json } from "connector/core";
+import type { Json } from "connector/contracts";
 import type { Connection } from "../connection.js";
 import { hasMembers } from "./json-text.js";
 import { saltOf } from "./salt.js";

@@ -1,4 +1,4 @@
-import type { Source, StreamPrivacy } from "connector/core";
+import type { Source, StreamPrivacy } from "connector/contracts";
 import type { Connection } from "../connection.js";
 import type { StreamPlan } from "../plan.js";
 import type { PrivacySettings } from "./plan-privacy.js";

@@ -1,4 +1,5 @@
-import { isDateOnly, isoParts, isoTime, type SourceRecord, stringifyJson, TimeReader } from "connector/core";
+import { type SourceRecord, stringifyJson } from "connector/contracts";
+import { isDateOnly, isoParts, isoTime, TimeReader } from "connector/time";
 import type { CursorSpelling } from "./cursor-cells.js";
 
 const dayAt = (time: number): string => isoTime(time).slice(0, 10);

@@ -1,4 +1,4 @@
-import { type ColumnType, type DestinationTraits, ExactNumber } from "connector/core";
+import { type ColumnType, type DestinationTraits, ExactNumber } from "connector/contracts";
 import { type CellWriter, Misfit } from "./misfit.js";
 import { bigIntegerCell, decimalCell, doubleCell, integerCell } from "./number-cells.js";
 import { PLAIN_VALUES } from "./plain/values.js";

@@ -1,4 +1,5 @@
-import { type Field, isoParts, type TimeParts, TimeReader, type TimeSpelling } from "connector/core";
+import type { Field, TimeSpelling } from "connector/contracts";
+import { isoParts, type TimeParts, TimeReader } from "connector/time";
 import { unlessPlain } from "./cells.js";
 import type { CellWriter } from "./misfit.js";
 import { isMidnight, writeDate, writeLocalTimestamp, writeTimestamp } from "./time-cells.js";

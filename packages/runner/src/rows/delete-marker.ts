@@ -1,4 +1,4 @@
-import type { SourceRecord } from "connector/core";
+import type { SourceRecord } from "connector/contracts";
 
 const NO_DELETE: unknown[] = [undefined, null, false, 0, "", "false", "0"];
 

@@ -1,4 +1,4 @@
-import { ConnectorError } from "connector/core";
+import { ConnectorError } from "connector/contracts";
 import { MOST_BYTES_PER_UNIT } from "./checkpoint-file.js";
 
 /** Just under Snowflake's 16 MiB, which is the smallest limit among the destinations. */

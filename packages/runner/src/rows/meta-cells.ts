@@ -1,4 +1,4 @@
-import { asciiJson, type DestinationTraits, type SourceChange, stringifyJson } from "connector/core";
+import { asciiJson, type DestinationTraits, type SourceChange, stringifyJson } from "connector/contracts";
 import type { Misfit } from "./misfit.js";
 import { TOO_WIDE } from "./row-width.js";
 import { asText, encloser, isOversized, OVERSIZED } from "./text-cells.js";

@@ -1,4 +1,4 @@
-import { type DecimalDigits, decimalDigits, ExactNumber, fitsDouble } from "connector/core";
+import { type DecimalDigits, decimalDigits, ExactNumber, fitsDouble } from "connector/contracts";
 import { type CellWriter, Misfit } from "./misfit.js";
 
 const NOT_A_NUMBER = new Misfit("not a number");

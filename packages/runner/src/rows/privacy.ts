@@ -1,5 +1,5 @@
 import { createHmac, hash } from "node:crypto";
-import { SOURCE_CHANGES, type SourceChange, type SourceRecord, stringifyJson } from "connector/core";
+import { SOURCE_CHANGES, type SourceChange, type SourceRecord, stringifyJson } from "connector/contracts";
 import { hasMembers, jsonIn } from "../privacy/json-text.js";
 import { joinedPath, joinedWords, lettersOf, splitKeys } from "../privacy/names.js";
 import { asText } from "./text-cells.js";

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { ExactNumber } from "connector/core";
+import { ExactNumber } from "connector/contracts";
 
 /** Covers a value's content, whatever the order of its keys and whichever of them are null. Tables store it. */
 export function recordHash(value: unknown): string {

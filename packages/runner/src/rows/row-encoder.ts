@@ -5,7 +5,7 @@ import {
   PlainRow,
   SOURCE_CHANGES,
   type SourceRecord,
-} from "connector/core";
+} from "connector/contracts";
 import { cellWriters } from "./cells.js";
 import { type CursorSpelling, cursorTimeCell } from "./cursor-cells.js";
 import { isDelete } from "./delete-marker.js";

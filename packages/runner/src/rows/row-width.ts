@@ -1,4 +1,4 @@
-import { type DestinationTraits, OWN_COLUMN, type StoredValue, type TableTarget } from "connector/core";
+import { type DestinationTraits, OWN_COLUMN, type StoredValue, type TableTarget } from "connector/contracts";
 import type { StreamPlan } from "../plan.js";
 import { Misfit } from "./misfit.js";
 import type { RowShape } from "./row-encoder.js";

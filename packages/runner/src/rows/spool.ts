@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import type { DestinationTraits, Load, SpoolFile } from "connector/core";
+import type { DestinationTraits, Load, SpoolFile } from "connector/contracts";
 import { CheckpointFile, MOST_BYTES_PER_UNIT } from "./checkpoint-file.js";
 import type { EncodedRows, RowCounts } from "./row-encoder.js";
 

@@ -1,4 +1,4 @@
-import { type DestinationTraits, ExactNumber, stringifyJson } from "connector/core";
+import { type DestinationTraits, ExactNumber, stringifyJson } from "connector/contracts";
 import { DEEPEST_NESTING, isDeeperThan, LARGEST_VALUE, SURELY_SMALL_LENGTH, tooDeep } from "./limits.js";
 import { type CellWriter, Misfit } from "./misfit.js";
 

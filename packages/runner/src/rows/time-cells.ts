@@ -1,4 +1,4 @@
-import { isoParts, type TimeParts } from "connector/core";
+import { isoParts, type TimeParts } from "connector/time";
 import { type CellWriter, Misfit } from "./misfit.js";
 
 const NOT_A_TIME = new Misfit("not an ISO date or time");

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { ConfigError, describeError, type StreamInfo } from "connector/core";
-import type { StreamSettings } from "../config/schema.js";
+import { ConfigError, describeError, type StreamInfo } from "connector/contracts";
+import type { StreamSettings } from "connector/project";
 import type { Connection } from "../connection.js";
 import { planStream, type StreamPlan } from "../plan.js";
 import { contractOf } from "./contract.js";

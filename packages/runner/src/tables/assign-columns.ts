@@ -5,7 +5,7 @@ import {
   type DestinationTraits,
   type Field,
   OWN_COLUMN,
-} from "connector/core";
+} from "connector/contracts";
 import { distinctName, fitsName, plainName } from "./names.js";
 
 /** Where a field of one type is stored. */

@@ -1,4 +1,5 @@
-import { CLOCK_TOLERANCE, ConnectorError, formatDuration, isoTime, readInstant, ZONE_LEAD } from "connector/core";
+import { CLOCK_TOLERANCE, ConnectorError } from "connector/contracts";
+import { formatDuration, isoTime, readInstant, ZONE_LEAD } from "connector/time";
 import type { StreamPlan } from "../plan.js";
 import { type LaneState, type LiveState, liveContents, restarted, type State, usesTempTable } from "./state.js";
 

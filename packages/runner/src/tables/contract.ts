@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { type Layout, ownColumns } from "connector/core";
+import { type Layout, ownColumns } from "connector/contracts";
 import { mergesByHash, type StreamPlan } from "../plan.js";
 import { joinedWords } from "../privacy/names.js";
 import { type Contract, type Shape, sameShape, shapeOf, type TableState, type Terms } from "./state.js";

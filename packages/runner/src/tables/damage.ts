@@ -1,4 +1,4 @@
-import { type Catalog, type Field, identityColumns, ownColumns, type StoredTable } from "connector/core";
+import { type Catalog, type Field, identityColumns, ownColumns, type StoredTable } from "connector/contracts";
 import { type AssignedColumn, holds } from "./assign-columns.js";
 import { hasLoaded, liveContents, type State, type TableState } from "./state.js";
 

@@ -1,4 +1,4 @@
-import { type Catalog, type Column, ConfigError, type Layout, ownColumns } from "connector/core";
+import { type Catalog, type Column, ConfigError, type Layout, ownColumns } from "connector/contracts";
 import type { StreamPlan } from "../plan.js";
 import type { AssignedColumn } from "./assign-columns.js";
 import { plainName } from "./names.js";

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { type DestinationTraits, OWN_TABLE_PREFIX } from "connector/core";
+import { type DestinationTraits, OWN_TABLE_PREFIX } from "connector/contracts";
 
 /** Lower case, with an underscore for whatever is not a letter or a digit. */
 export function plainName(name: string): string {

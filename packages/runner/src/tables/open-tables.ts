@@ -1,4 +1,4 @@
-import type { Destination } from "connector/core";
+import type { Destination } from "connector/contracts";
 import type { StreamPlan } from "../plan.js";
 import { lasting, madeFrom, planAsMade } from "./as-made.js";
 import { assertClockAgrees } from "./clock.js";

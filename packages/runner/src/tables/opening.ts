@@ -1,4 +1,11 @@
-import { ConfigError, ConnectorError, type Destination, type Layout, type Source, type Step } from "connector/core";
+import {
+  ConfigError,
+  ConnectorError,
+  type Destination,
+  type Layout,
+  type Source,
+  type Step,
+} from "connector/contracts";
 import type { Connection } from "../connection.js";
 import type { StreamPlan } from "../plan.js";
 import { tryUnseal } from "../privacy/sealed-state.js";

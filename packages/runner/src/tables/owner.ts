@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { ConfigError } from "connector/core";
+import { ConfigError } from "connector/contracts";
 import { z } from "zod";
 import { Connection } from "../connection.js";
 import { tableOf } from "../plan.js";

@@ -9,8 +9,8 @@ import {
   parseJson,
   type StateRow,
   type TimeRange,
-} from "connector/core";
-import type { StreamSettings } from "../config/schema.js";
+} from "connector/contracts";
+import type { StreamSettings } from "connector/project";
 import type { AssignedColumn } from "./assign-columns.js";
 
 // This file is the stored format of `_connector_state`. Times are epoch milliseconds.

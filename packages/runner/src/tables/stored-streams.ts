@@ -1,4 +1,4 @@
-import type { StoredTable } from "connector/core";
+import type { StoredTable } from "connector/contracts";
 import type { Connection } from "../connection.js";
 import { tableOf } from "../plan.js";
 import { decodeState, type State } from "./state.js";

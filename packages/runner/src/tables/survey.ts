@@ -1,4 +1,4 @@
-import type { Destination, StoredTable } from "connector/core";
+import type { Destination, StoredTable } from "connector/contracts";
 import { lossOf } from "./damage.js";
 import { decodeState, type State } from "./state.js";
 import { leftovers, tempTableOf } from "./table.js";

@@ -9,7 +9,7 @@ import {
   type TableTarget,
   type Tally,
   tempTableName,
-} from "connector/core";
+} from "connector/contracts";
 import {
   decodeState,
   encodeState,

@@ -1,11 +1,7 @@
+import { ConnectorError, type ExactNumber, exactNumber, RecentRecords, type SourceRecord } from "connector/contracts";
+import { isoTime, parseDuration, SECOND, startOf, type TimeOptions, TimeReader } from "connector/time";
 import { DateTime } from "luxon";
 import type { Cursor, Page } from "../define-stream.js";
-import { ConnectorError } from "../errors.js";
-import { type ExactNumber, exactNumber } from "../json.js";
-import type { SourceRecord } from "../source.js";
-import { isoTime, parseDuration, SECOND } from "../time.js";
-import { RecentRecords } from "./recent-records.js";
-import { startOf, type TimeOptions, TimeReader } from "./record-time.js";
 
 interface Order {
   /** The API returns the lowest values first, so every page can be a checkpoint. */

@@ -1,6 +1,4 @@
-import { hideSecret } from "../secrets.js";
-import type { SourceContext } from "../source.js";
-import type { Outgoing } from "./transport.js";
+import { hideSecret, type Outgoing, type SourceContext } from "connector/contracts";
 
 export interface Auth {
   /** Adds credentials to a request. */

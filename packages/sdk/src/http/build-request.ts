@@ -1,9 +1,14 @@
+import {
+  ConnectorError,
+  type ExactNumber,
+  type Incoming,
+  type Outgoing,
+  redact,
+  requestLabel,
+  stringifyJson,
+} from "connector/contracts";
 import { DateTime } from "luxon";
-import { ConnectorError } from "../errors.js";
-import { type ExactNumber, stringifyJson } from "../json.js";
-import { redact } from "../secrets.js";
 import type { HttpOptions, HttpRequest } from "./client.js";
-import { type Incoming, type Outgoing, requestLabel } from "./transport.js";
 
 export type Segment = string | number | bigint | ExactNumber;
 export type QueryValue = Segment | boolean | DateTime | null | undefined;

@@ -1,14 +1,22 @@
+import {
+  ConfigError,
+  ConnectorError,
+  describeError,
+  failureKind,
+  type Incoming,
+  type Outgoing,
+  parseJson,
+  requestLabel,
+  type SourceContext,
+} from "connector/contracts";
+import { formatDuration } from "connector/time";
 import pRetry from "p-retry";
-import { ConfigError, ConnectorError, describeError, failureKind } from "../errors.js";
-import { parseJson } from "../json.js";
-import type { SourceContext } from "../source.js";
-import { formatDuration } from "../time.js";
 import type { Auth } from "./auth.js";
 import { buildRequest, isRedirect, type QueryValue, redirected, type Segment } from "./build-request.js";
 import { HttpError, parseRetryAfter } from "./http-error.js";
 import { type RateLimit, RateLimiter } from "./rate-limiter.js";
 import { textOf } from "./reply-text.js";
-import { type Incoming, type Outgoing, requestLabel, Transport } from "./transport.js";
+import { Transport } from "./transport.js";
 
 export interface HttpOptions {
   baseUrl: string;

@@ -1,6 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { ConnectorError } from "../errors.js";
-import { fingerprint } from "../streams/fingerprint.js";
+import { ConnectorError, fingerprint } from "connector/contracts";
 
 /**
  * Yields page after page until `nextToken` gives null, undefined or "". An empty page with a new token is followed,

@@ -1,5 +1,4 @@
-import { ConnectorError, type FailureKind } from "../errors.js";
-import { excerpt } from "../secrets.js";
+import { ConnectorError, excerpt, type FailureKind } from "connector/contracts";
 
 const ADVICE: Record<number, string> = {
   202: "the answer is not ready",

@@ -1,6 +1,4 @@
-import { ConfigError } from "../errors.js";
-import { hideSecret } from "../secrets.js";
-import type { SourceContext } from "../source.js";
+import { ConfigError, hideSecret, type SourceContext } from "connector/contracts";
 import { type Auth, basic } from "./auth.js";
 import { HttpClient } from "./client.js";
 import { HttpError } from "./http-error.js";

@@ -1,16 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { ConfigError, type SourceContext } from "connector/contracts";
+import { parseDuration } from "connector/time";
 import pLimit from "p-limit";
-import { ConfigError } from "../errors.js";
-import type { SourceContext } from "../source.js";
-import { parseDuration } from "../time.js";
-
-/** An API's allowance of requests. */
-export interface RequestBudget {
-  /** Spends one request and returns 0 or, if `requests` were spent in the last `period` ms, returns the wait in ms. */
-  take(requests: number, period: number): number;
-  /** Hears how many requests the API allows in a month. */
-  allowMonthly?(requests: number): void;
-}
 
 export interface RateLimit {
   requests: number;

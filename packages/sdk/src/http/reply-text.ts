@@ -1,5 +1,4 @@
-import { ConnectorError } from "../errors.js";
-import type { Incoming } from "./transport.js";
+import { ConnectorError, type Incoming } from "connector/contracts";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 

@@ -1,35 +1,19 @@
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
-import { ConnectorError, describeError, failureKind } from "../errors.js";
-import { formatDuration } from "../time.js";
+import {
+  ConnectorError,
+  describeError,
+  failureKind,
+  type Incoming,
+  type Outgoing,
+  requestLabel,
+} from "connector/contracts";
+import { formatDuration } from "connector/time";
 import type { RequestAgent } from "./agent.js";
-
-export interface Outgoing {
-  method: string;
-  url: URL;
-  headers: Record<string, string>;
-  body?: string;
-  /** It asks for an OAuth token. */
-  isSignIn?: boolean;
-}
-
-export interface Incoming {
-  status: number;
-  headers: Record<string, string | string[] | undefined>;
-  body: Buffer;
-}
-
-/** Stands between every client of a source and the network, to show, record or replay its requests. */
-export type Interceptor = (request: Outgoing, send: () => Promise<Incoming>) => Promise<Incoming>;
 
 const LARGEST_REPLY = 256 * 2 ** 20;
 // A body that trickles never trips the timeout between chunks.
 const TIMEOUTS_PER_BODY = 10;
-
-/** Names a request without its query, where a key may travel. */
-export function requestLabel({ method, url }: Outgoing): string {
-  return `${method} ${url.origin}${url.pathname}`;
-}
 
 /** One exchange with a server, bounded in time and size. */
 export class Transport {

@@ -1,7 +1,4 @@
-import { ConnectorError } from "../errors.js";
-import type { Field } from "../fields.js";
-import { exactNumber, parseJson } from "../json.js";
-import type { SourceRecord } from "../source.js";
+import { ConnectorError, exactNumber, type Field, parseJson, type SourceRecord } from "connector/contracts";
 
 export type Format = "json" | "jsonl" | "csv";
 

@@ -1,9 +1,7 @@
+import { ConnectorError, type Json, type SourceRecord, stringifyJson } from "connector/contracts";
 import LinkHeader from "http-link-header";
-import { ConnectorError } from "../errors.js";
 import { linkedUrl } from "../http/build-request.js";
 import type { HttpReply, HttpRequest } from "../http/client.js";
-import { type Json, stringifyJson } from "../json.js";
-import type { SourceRecord } from "../source.js";
 import { type Picker, pick, type Untyped } from "./pick.js";
 
 export interface FetchedPage extends Pick<HttpReply, "url" | "headers"> {

@@ -1,4 +1,4 @@
-import type { SourceRecord } from "../source.js";
+import type { SourceRecord } from "connector/contracts";
 
 /** An API's JSON, of which nothing is known. */
 // biome-ignore lint/suspicious/noExplicitAny: authors reach into replies without declaring their envelopes

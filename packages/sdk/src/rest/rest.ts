@@ -1,13 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
+import {
+  ConnectorError,
+  type Field,
+  fieldsOf,
+  type Json,
+  type SourceContext,
+  type SourceRecord,
+} from "connector/contracts";
 import type { z } from "zod";
 import { defineStream, type Resumable, type Scope, type Stream, type StreamShape } from "../define-stream.js";
-import { ConnectorError } from "../errors.js";
-import { type Field, fieldsOf } from "../fields.js";
 import { HttpClient, type HttpOptions, type HttpRequest, hasStatus } from "../http/client.js";
 import { followPages } from "../http/follow-pages.js";
 import { textOf } from "../http/reply-text.js";
-import type { Json } from "../json.js";
-import type { SourceContext, SourceRecord } from "../source.js";
 import { type Format, MEDIA_TYPES, parserFor } from "./formats.js";
 import type { FetchedPage, Paginator } from "./paginators.js";
 import { type Picker, pick, type Untyped } from "./pick.js";

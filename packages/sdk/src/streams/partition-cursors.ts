@@ -1,4 +1,4 @@
-import { type Json, parseJson, stringifyJson } from "../json.js";
+import { type Json, parseJson, stringifyJson } from "connector/contracts";
 
 /** Partitions at the same position share one copy of it. */
 export type StoredCursors = [state: Json, partitions: string[]][];

@@ -1,7 +1,5 @@
+import { fingerprint, type Json, type StreamRequest } from "connector/contracts";
 import type { Page } from "../define-stream.js";
-import type { Json } from "../json.js";
-import type { StreamRequest } from "../source.js";
-import { fingerprint } from "./fingerprint.js";
 import { interleave } from "./interleave.js";
 import { PartitionCursors, type StoredCursors } from "./partition-cursors.js";
 

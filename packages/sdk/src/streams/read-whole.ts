@@ -1,9 +1,13 @@
+import {
+  ConnectorError,
+  type Json,
+  redact,
+  type SourceRecord,
+  type StreamRequest,
+  stringifyJson,
+} from "connector/contracts";
 import type { Page, Resumable } from "../define-stream.js";
-import { ConnectorError } from "../errors.js";
 import { hasStatus } from "../http/client.js";
-import { type Json, stringifyJson } from "../json.js";
-import { redact } from "../secrets.js";
-import type { SourceRecord, StreamRequest } from "../source.js";
 
 const REFUSALS = [400, 404, 410, 422];
 

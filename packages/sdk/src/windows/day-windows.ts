@@ -1,9 +1,7 @@
+import type { SourceRecord, TimeRange } from "connector/contracts";
+import { DAY, gridOf, isDateOnly, TimeReader } from "connector/time";
 import { DateTime } from "luxon";
-import { isDateOnly, TimeReader } from "../cursors/record-time.js";
 import type { Cursor } from "../define-stream.js";
-import type { SourceRecord, TimeRange } from "../source.js";
-import { DAY } from "../time.js";
-import { gridOf } from "./grid.js";
 import { type TimeWindowOptions, type WindowSlice, windowCursor } from "./time-windows.js";
 
 export interface DaySlice extends WindowSlice {

@@ -1,6 +1,6 @@
+import type { SourceRecord, TimeRange } from "connector/contracts";
+import type { Grid } from "connector/time";
 import { outOfOrder } from "../cursors/highest-value.js";
-import type { SourceRecord, TimeRange } from "../source.js";
-import type { Grid } from "./grid.js";
 
 export interface RangeRules {
   field: string;

@@ -1,13 +1,29 @@
+import {
+  ConnectorError,
+  type SourceRecord,
+  type StreamRequest,
+  type TimeRange,
+  type WindowRules,
+} from "connector/contracts";
+import {
+  advance,
+  CoverageMap,
+  DAY,
+  gridOf,
+  isDateOnly,
+  type Limits,
+  limitsOf,
+  type PlannedRead,
+  PURPOSES,
+  parseDuration,
+  planReads,
+  startOf,
+  type TimeOptions,
+  TimeReader,
+} from "connector/time";
 import { DateTime } from "luxon";
-import { isDateOnly, startOf, type TimeOptions, TimeReader } from "../cursors/record-time.js";
 import type { Cursor, Page } from "../define-stream.js";
-import { ConnectorError } from "../errors.js";
-import type { SourceRecord, StreamRequest, TimeRange, WindowRules } from "../source.js";
 import { interleave } from "../streams/interleave.js";
-import { DAY, parseDuration } from "../time.js";
-import { CoverageMap } from "./coverage.js";
-import { gridOf } from "./grid.js";
-import { advance, type Limits, limitsOf, type PlannedRead, PURPOSES, planReads } from "./plan-reads.js";
 import { type RangeRules, type Reached, readRange } from "./read-range.js";
 
 /** `from` is included and `to` is not. Both are whole seconds, in the cursor's zone. */

@@ -1,4 +1,4 @@
-import { type ColumnType, type Guard, literalPattern, PlainRow } from "connector/core";
+import { type ColumnType, type Guard, literalPattern, PlainRow } from "connector/contracts";
 import { SURELY_SMALL_LENGTH } from "../limits.js";
 import { linePatterns, type PlainField } from "./line-patterns.js";
 import { PLAIN_VALUES } from "./values.js";

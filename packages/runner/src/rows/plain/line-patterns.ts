@@ -1,4 +1,4 @@
-import type { Field } from "connector/core";
+import type { Field } from "connector/contracts";
 
 export interface PlainField extends Field {
   /** A line without it is not plain. */

@@ -1,4 +1,4 @@
-import type { DestinationTraits, PlainRows } from "connector/core";
+import type { DestinationTraits, PlainRows } from "connector/contracts";
 import type { RowShape } from "../row-encoder.js";
 import { mayOverflow } from "../row-width.js";
 import { delimitedMatcher } from "./delimited.js";

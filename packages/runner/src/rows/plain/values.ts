@@ -1,4 +1,4 @@
-import type { ColumnType } from "connector/core";
+import type { ColumnType } from "connector/contracts";
 
 // Every day but 29 February.
 const DAY = String.raw`[12]\d\d\d-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)`;

@@ -1,0 +1,3 @@
+export { gather } from "./gather.js";
+export { OPENING, page } from "./page.js";
+export { verdictOf } from "./verdict.js";

@@ -1,0 +1,92 @@
+import type { Ledger } from "connector/project";
+import { type Agenda, configuredStreams, type Transformation } from "./agenda.js";
+import type { Skip, TickHistory } from "./tick-history.js";
+
+/** Who waits for whom. It is all read from the ledger, so a restart changes nothing and a sync by hand counts. */
+export class Dependencies {
+  constructor(
+    private readonly agenda: Agenda,
+    private readonly ledger: Ledger,
+    private readonly ticks: TickHistory,
+  ) {}
+
+  /** The direct upstreams that have not finished successfully since the transformation last ran. */
+  awaited({ name, after }: Transformation): string[] {
+    const consumed = new Map(Object.entries(this.ticks.lastRun(name, { ended: true })?.consumed ?? {}));
+    return after.filter((upstream) => !this.#hasFinished(upstream, consumed.get(upstream) ?? 0));
+  }
+
+  /** What a run that starts now uses up. */
+  latestRuns({ after }: Transformation): Record<string, number> {
+    return Object.fromEntries(after.map((upstream) => [upstream, this.#latestRun(upstream)?.number ?? 0]));
+  }
+
+  /** The transformation itself or one of its upstreams' syncs, if running. */
+  inTheWay(transformation: Transformation): string | undefined {
+    const syncs = this.agenda.connectionsOf(transformation).flatMap((connection) => this.agenda.syncsOf(connection));
+    return [transformation, ...syncs].find(({ name }) => this.ticks.running(name))?.name;
+  }
+
+  runningDownstream(connection: string): string | undefined {
+    return this.agenda.downstreamOf(connection).find(({ name }) => this.ticks.running(name))?.name;
+  }
+
+  /** Why a sync of the connection may not start now. */
+  hold(connection: string): Skip | undefined {
+    const cause = "transformation";
+    const running = this.runningDownstream(connection);
+    if (running) return { cause, reason: `the transformation ${running} was running`, waitedFor: [running] };
+    for (const transformation of this.agenda.downstreamOf(connection)) {
+      const { name } = transformation;
+      const needed = this.#neededConnections(transformation);
+      // Nothing is held for a connection that no schedule will ever sync.
+      if (needed.includes(connection) || needed.some((each) => this.agenda.syncsOf(each).length === 0)) continue;
+      const waitedFor = this.awaited(transformation);
+      if (waitedFor.length === 0) return { cause, reason: `the transformation ${name} was due`, waitedFor: [name] };
+      return { cause, reason: `the transformation ${name} was waiting for ${waitedFor.join(", ")}`, waitedFor };
+    }
+    return undefined;
+  }
+
+  /** The connections, however far upstream, that must still sync before the transformation can run. */
+  #neededConnections(transformation: Transformation): string[] {
+    return this.awaited(transformation).flatMap((name) => {
+      const upstream = this.agenda.transformation(name);
+      return upstream ? this.#neededConnections(upstream) : name;
+    });
+  }
+
+  #hasFinished(upstream: string, consumed: number): boolean {
+    const latest = this.#latestRun(upstream);
+    if (latest?.status !== "succeeded" || latest.number <= consumed) return false;
+    if (this.agenda.transformation(upstream)) return true;
+    const isRunning = this.agenda.syncsOf(upstream).some(({ name }) => this.ticks.running(name));
+    return !isRunning && !this.#hasFailedStream(upstream, consumed);
+  }
+
+  #latestRun(upstream: string): { number: number; status: string } | undefined {
+    if (this.agenda.transformation(upstream)) {
+      const run = this.ticks.lastRun(upstream);
+      return run && { number: run.at, status: run.status };
+    }
+    return this.ledger.all<{ number: number; status: string }>(
+      "SELECT rowid AS number, status FROM jobs NOT INDEXED WHERE connection = ? AND command = 'sync' ORDER BY rowid DESC LIMIT 1",
+      upstream,
+    )[0];
+  }
+
+  /** Schedules may share out a connection's streams, and one's success does not make up for another's failure. */
+  #hasFailedStream(connection: string, afterJob: number): boolean {
+    const configured = configuredStreams(this.agenda.project, connection);
+    const lastAttempts = this.ledger.all<{ stream: string; status: string }>(
+      `SELECT a.stream, a.status, MAX(a.id) FROM jobs j NOT INDEXED CROSS JOIN attempts a ON a.job = j.id
+       WHERE j.rowid > ? AND j.connection = ? AND j.command = 'sync' GROUP BY a.stream`,
+      afterJob,
+      connection,
+    );
+    return lastAttempts.some(
+      ({ stream, status }) =>
+        status !== "succeeded" && status !== "skipped" && (!configured || Object.hasOwn(configured, stream)),
+    );
+  }
+}

@@ -1,2 +1,0 @@
-export { type ConformanceCase, destinationConformance } from "./destination-conformance.js";
-export type { Commands, DestinationUnderTest } from "./destination-trial.js";

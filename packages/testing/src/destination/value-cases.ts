@@ -1,0 +1,127 @@
+import { deepStrictEqual, ok, strictEqual } from "node:assert";
+import { type ColumnType, columnTypes, ExactNumber } from "connector/contracts";
+import { type Cases, merging, type Row, type Trial } from "./trial.js";
+
+/** A column's type, the value sent and, if it differs, the value read back. */
+type Sample = [ColumnType, unknown, unknown?];
+
+const exact = (text: string): ExactNumber => new ExactNumber(text);
+const TEXTS = [
+  "",
+  " padded ",
+  "\\N",
+  "NULL",
+  "ends in \\",
+  `"'`,
+  "a,b",
+  "a\nb\r\nc\r",
+  "a\n\\.\nb",
+  "\ufeffé\ufeff😀",
+  "$1 ?",
+];
+
+const FITTING: Sample[] = [
+  ...TEXTS.map((text): Sample => ["string", text]),
+  ["string", 42, "42"],
+  ["string", { a: 1 }, '{"a":1}'],
+  ["integer", exact("9007199254740993")],
+  ["integer", exact("-9223372036854775807")],
+  ["integer", 0],
+  ["big_integer", exact("12345678901234567890123456789012")],
+  ["number", 0.1],
+  ["number", -1.5e300],
+  ["decimal", 0.00731],
+  ["decimal", exact("12345678901234.567890123")],
+  ["boolean", true],
+  ["boolean", false],
+  ["date", "0001-01-01"],
+  ["date", "2026-02-28"],
+  ["timestamp", "2026-05-01T20:00:00.123456+05:00", "2026-05-01T15:00:00.123456Z"],
+  ["timestamp", "1969-12-31T23:59:59.5+0000", "1969-12-31T23:59:59.5Z"],
+  ["timestamp", "9999-12-31T23:59:59.999999Z"],
+  ["local_timestamp", "2026-03-08T02:30:00.000001"],
+  ["json", { id: exact("9007199254740993"), list: [1, null, { deep: true }], texts: TEXTS }],
+  ["json", []],
+  ["json", "text"],
+  ["json", 1.5],
+  ["json", false],
+];
+
+const MISFITS: [ColumnType, string, stored: unknown, change: string][] = [
+  ["integer", "n/a", null, "nulled"],
+  ["integer", "12345678901234567890123456789012", null, "nulled"],
+  ["number", "50000.0000000000000001", 50000, "rounded"],
+  ["decimal", "50000.0000000000000001", 50000, "rounded"],
+  ["boolean", "perhaps", null, "nulled"],
+  ["date", "0000-00-00", null, "nulled"],
+  ["date", "2026-02-30", null, "nulled"],
+  ["date", "", null, "nulled"],
+  ["timestamp", "yesterday", null, "nulled"],
+];
+
+const column = (type: ColumnType): string => `a_${type}`;
+
+/** Loads records into a table with a column of each type, and returns their rows in the same order. */
+async function roundTrip(trial: Trial, records: object[], flagged?: number): Promise<Row[]> {
+  const fields = Object.fromEntries(columnTypes.map((type) => [column(type), type]));
+  trial.stream(
+    "items",
+    merging(
+      fields,
+      records.map((record, id) => ({ id, ...record })),
+    ),
+  );
+  const [report] = (await trial.run("sync")).streams;
+  const rows = await trial.rows("items");
+  deepStrictEqual([report?.rows, rows.length], [records.length, records.length]);
+  if (flagged !== undefined) strictEqual(report?.flagged, flagged);
+  return rows.sort((a, b) => Number(a.id) - Number(b.id));
+}
+
+function changeIn({ _meta }: Row): Row | undefined {
+  return (_meta as { changes: Row[] } | null)?.changes[0];
+}
+
+export const valueCases: Cases = {
+  async "no silent change: every type arrives exactly, null or absent, and undeclared fields are kept"(trial) {
+    const nulls = Object.fromEntries(columnTypes.map((type) => [column(type), null]));
+    const undeclared = { surprise: { id: exact("9007199254740993") } };
+    const records = [...FITTING.map(([type, value]) => ({ [column(type)]: value })), nulls, undeclared];
+    const rows = await roundTrip(trial, records, 0);
+    const stored = FITTING.map(([type, value, read = value]) => ({ [column(type)]: read }));
+    deepStrictEqual(
+      rows.map((row) =>
+        Object.fromEntries(Object.entries(row).filter(([name, value]) => name in nulls && value !== null)),
+      ),
+      [...stored, {}, {}],
+    );
+    deepStrictEqual(rows.at(-1)?._extra, undeclared);
+  },
+
+  async "no silent change: a value that does not fit is flagged on its row, which keeps the original"(trial) {
+    const records = MISFITS.map(([type, value]) => ({ [column(type)]: value, a_string: "intact" }));
+    const rows = await roundTrip(trial, records, MISFITS.length);
+    for (const [index, [type, original, stored, change]] of MISFITS.entries()) {
+      const row = rows[index] as Row;
+      const { reason, ...entry } = changeIn(row) ?? {};
+      deepStrictEqual(
+        [row[column(type)], row.a_string, entry],
+        [stored, "intact", { field: column(type), change, original }],
+      );
+      ok(reason);
+    }
+  },
+
+  async "no silent change: text that cannot be stored is replaced or left out, and flagged"(trial) {
+    const large = "x".repeat(3_000_000);
+    const texts = ["a\0b", "a\ud800b", "x".repeat(17_000_000), large];
+    const records = [...texts.map((text) => ({ a_string: text })), { a_json: ["a\0b"] }];
+    const [nul, surrogate, oversized, kept, nested] = (await roundTrip(trial, records)) as [Row, Row, Row, Row, Row];
+    deepStrictEqual([surrogate.a_string, changeIn(surrogate)?.original_json], ["a\ufffdb", '"a\\ud800b"']);
+    deepStrictEqual([oversized.a_string, changeIn(oversized)?.change], [null, "nulled"]);
+    ok(kept.a_string === large && kept._meta === null);
+    // A destination may store NUL or not.
+    const storable = (row: Row): string => (changeIn(row)?.change === "replaced" ? "a\ufffdb" : "a\0b");
+    deepStrictEqual([nul.a_string, nested.a_json], [storable(nul), [storable(nested)]]);
+  },
+};
