@@ -1,4 +1,4 @@
-import type { StreamResult } from "./jobs/results.js";
+import type { StreamResult } from "./run/results.js";
 
 export type RunEvent =
   | { type: "log"; stream?: string; message: string }

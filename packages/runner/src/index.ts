@@ -1,20 +1,26 @@
-export { type BackfillOptions, backfill } from "./commands/backfill.js";
-export { type AbandonResult, abandon, type ClearOptions, type ClearResult, clear } from "./commands/clear.js";
-export { exportCursors, importCursors } from "./commands/cursors.js";
-export { type DryRun, dryRun } from "./commands/dry-run.js";
-export { diff, type Generation, generations, type StreamDiff, type StreamGenerations } from "./commands/generations.js";
-export { type CheckResult, check, type DiscoveredStream, discover, query } from "./commands/inspect.js";
-export { receive } from "./commands/receive.js";
-export { type RefreshOptions, refresh } from "./commands/refresh.js";
-export { type RenameOptions, type RenameResult, rename } from "./commands/rename.js";
-export { history, type Status, type StreamStatus, status } from "./commands/status.js";
-export { type SyncOptions, sync } from "./commands/sync.js";
 export { Connection, type ConnectionOptions, type Connectors } from "./connection.js";
 export type { RunEvent } from "./events.js";
-export type { JobOptions } from "./jobs/job.js";
-export { JobError, type JobResult, type StreamResult } from "./jobs/results.js";
+export { currentUntil } from "./lifecycle/state.js";
 export { openArchive } from "./open-archive.js";
+export { type BackfillOptions, backfill } from "./operations/backfill.js";
+export { type AbandonResult, abandon, type ClearOptions, type ClearResult, clear } from "./operations/clear.js";
+export { exportCursors, importCursors } from "./operations/cursors.js";
+export { type DryRun, dryRun } from "./operations/dry-run.js";
+export {
+  diff,
+  type Generation,
+  generations,
+  type StreamDiff,
+  type StreamGenerations,
+} from "./operations/generations.js";
+export { type CheckResult, check, type DiscoveredStream, discover, query } from "./operations/inspect.js";
+export { receive } from "./operations/receive.js";
+export { type RefreshOptions, refresh } from "./operations/refresh.js";
+export { type RenameOptions, type RenameResult, rename } from "./operations/rename.js";
+export { history, type Status, type StreamStatus, status } from "./operations/status.js";
+export { type SyncOptions, sync } from "./operations/sync.js";
 export { planPrivacy } from "./privacy/plan-privacy.js";
 export { readProtected } from "./privacy/read-protected.js";
-export { currentUntil } from "./tables/state.js";
+export type { JobOptions } from "./run/job.js";
+export { JobError, type JobResult, type StreamResult } from "./run/results.js";
 export { storedStreams } from "./tables/stored-streams.js";

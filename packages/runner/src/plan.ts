@@ -3,7 +3,7 @@ import { type StreamSettings, suggest } from "connector/project";
 import { marginsOf, parseDuration } from "connector/time";
 import type { Connection } from "./connection.js";
 import { type Privacy, planPrivacy, protectedFields } from "./privacy/plan-privacy.js";
-import { plainName, tableName } from "./tables/names.js";
+import { plainName, tableName } from "./table-names.js";
 
 /** How one stream is loaded: its settings, resolved against what the source says of it. */
 export interface StreamPlan {

@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import { plainName } from "../tables/names.js";
+import { plainName } from "../table-names.js";
 
 /** Whether two keys differ only in case, in which punctuation they use, or in stray spaces. */
 export function isSameKey(a: string, b: string): boolean {

@@ -1,7 +1,7 @@
 import type { StreamInfo, ValueSchema } from "connector/contracts";
 import { suggest } from "connector/project";
 import type { FieldPath } from "../rows/privacy.js";
-import { plainName } from "../tables/names.js";
+import { plainName } from "../table-names.js";
 import { isTypoOf, joinedPath, SPELLING_ADVICE, splitKeys } from "./names.js";
 import { bestOf, type Finding, isClosed, lookUpPath } from "./schema-lookup.js";
 

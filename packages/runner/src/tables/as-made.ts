@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import { ConfigError, describeError, type StreamInfo } from "connector/contracts";
 import type { StreamSettings } from "connector/project";
 import type { Connection } from "../connection.js";
+import { contractOf } from "../lifecycle/contract.js";
+import type { Contract, RowSettings, State, Terms } from "../lifecycle/state.js";
 import { planStream, type StreamPlan } from "../plan.js";
-import { contractOf } from "./contract.js";
-import { plainName } from "./names.js";
-import type { Contract, RowSettings, State, Terms } from "./state.js";
+import { plainName } from "../table-names.js";
 
 /** What is known of how rows were made. */
 export interface Made {

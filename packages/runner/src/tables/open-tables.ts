@@ -1,10 +1,10 @@
 import type { Destination } from "connector/contracts";
+import { assertClockAgrees } from "../lifecycle/clock.js";
+import { type OpenedTable, type Opener, Opening } from "../lifecycle/opening.js";
+import { assertNoRival } from "../lifecycle/owner.js";
+import { hasLoaded } from "../lifecycle/state.js";
 import type { StreamPlan } from "../plan.js";
 import { lasting, madeFrom, planAsMade } from "./as-made.js";
-import { assertClockAgrees } from "./clock.js";
-import { type OpenedTable, type Opener, Opening } from "./opening.js";
-import { assertNoRival } from "./owner.js";
-import { hasLoaded } from "./state.js";
 import type { Surveyed } from "./survey.js";
 import type { Table } from "./table.js";
 

@@ -1,7 +1,7 @@
 import type { StoredTable } from "connector/contracts";
 import type { Connection } from "../connection.js";
+import { decodeState, type State } from "../lifecycle/state.js";
 import { tableOf } from "../plan.js";
-import { decodeState, type State } from "./state.js";
 import { Table } from "./table.js";
 
 export interface StoredStream {

@@ -1,6 +1,6 @@
 import type { Destination, StoredTable } from "connector/contracts";
-import { lossOf } from "./damage.js";
-import { decodeState, type State } from "./state.js";
+import { lossOf } from "../lifecycle/damage.js";
+import { decodeState, type State } from "../lifecycle/state.js";
 import { leftovers, tempTableOf } from "./table.js";
 
 /** A table as the destination has it. */

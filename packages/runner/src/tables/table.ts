@@ -19,7 +19,7 @@ import {
   newId,
   type State,
   usesTempTable,
-} from "./state.js";
+} from "../lifecycle/state.js";
 
 export interface Update {
   table: Table;

@@ -6,7 +6,7 @@ import {
   type Field,
   OWN_COLUMN,
 } from "connector/contracts";
-import { distinctName, fitsName, plainName } from "./names.js";
+import { distinctName, fitsName, plainName } from "../table-names.js";
 
 /** Where a field of one type is stored. */
 export interface AssignedColumn extends Column {

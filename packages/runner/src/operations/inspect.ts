@@ -1,8 +1,8 @@
 import { type Column, ConnectorError, describeError, failureKind, type Json, type Layout } from "connector/contracts";
 import { Connection, type ConnectionOptions } from "../connection.js";
+import { assignColumns } from "../lifecycle/assign-columns.js";
 import { openArchive } from "../open-archive.js";
 import { checkStreams, planStream, type StreamPlan, tableOf } from "../plan.js";
-import { assignColumns } from "../tables/assign-columns.js";
 import { assertUsable, type OpenedTable, type Opener, openTables, planForTable } from "../tables/open-tables.js";
 import { type Surveyed, surveyTables } from "../tables/survey.js";
 

@@ -10,6 +10,8 @@ import type { Connection } from "../connection.js";
 import type { StreamPlan } from "../plan.js";
 import { tryUnseal } from "../privacy/sealed-state.js";
 import { MOST_COLUMNS } from "../rows/limits.js";
+import { lostTempTable, type Surveyed } from "../tables/survey.js";
+import { Table } from "../tables/table.js";
 import { type AssignedColumn, assignColumns } from "./assign-columns.js";
 import { backFromFuture } from "./clock.js";
 import { columnsToBlank, compareTerms, keepsKey, termsOf } from "./contract.js";
@@ -27,8 +29,6 @@ import {
   type Terms,
   usesTempTable,
 } from "./state.js";
-import { lostTempTable, type Surveyed } from "./survey.js";
-import { Table } from "./table.js";
 
 export interface OpenedTable {
   table: Table;

@@ -1,11 +1,11 @@
 import { ConfigError, type Json, type Source } from "connector/contracts";
 import { Connection, type ConnectionOptions } from "../connection.js";
-import type { JobResult } from "../jobs/results.js";
-import { runJob } from "../jobs/run-job.js";
-import { saveTables } from "../jobs/save-tables.js";
 import { saltOf } from "../privacy/salt.js";
 import { seal, unseal } from "../privacy/sealed-state.js";
 import { isGuarded } from "../privacy/stream-privacy.js";
+import type { JobResult } from "../run/results.js";
+import { runJob } from "../run/run-job.js";
+import { saveTables } from "../run/save-tables.js";
 import { storedStreams } from "../tables/stored-streams.js";
 
 /** The streams' committed cursors, as `encode` writes them. */

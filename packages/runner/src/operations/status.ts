@@ -1,9 +1,9 @@
 import { JobHistory, type JobRecord } from "connector/project";
 import { isoTime } from "connector/time";
 import { Connection, type ConnectionOptions } from "../connection.js";
-import { futureReach } from "../tables/clock.js";
-import { inspectColumns, loadedFields, lossOf } from "../tables/damage.js";
-import { commandOf, currentUntil } from "../tables/state.js";
+import { futureReach } from "../lifecycle/clock.js";
+import { inspectColumns, loadedFields, lossOf } from "../lifecycle/damage.js";
+import { commandOf, currentUntil } from "../lifecycle/state.js";
 import { type StoredStream, storedStreams } from "../tables/stored-streams.js";
 
 export interface StreamStatus {

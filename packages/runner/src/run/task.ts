@@ -1,11 +1,11 @@
 import { ConnectorError, describeError, failureKind, stringifyJson, type TimeRange } from "connector/contracts";
 import { isoTime } from "connector/time";
+import { movedLive } from "../lifecycle/clock.js";
+import { lossOf } from "../lifecycle/damage.js";
+import { hasLoaded, type LiveState, type State } from "../lifecycle/state.js";
 import type { StreamPlan } from "../plan.js";
 import { isGuarded } from "../privacy/stream-privacy.js";
-import { movedLive } from "../tables/clock.js";
-import { lossOf } from "../tables/damage.js";
 import type { OpenedTable } from "../tables/open-tables.js";
-import { hasLoaded, type LiveState, type State } from "../tables/state.js";
 import type { Table } from "../tables/table.js";
 import { Headway } from "./headway.js";
 import type { Job } from "./job.js";

@@ -1,7 +1,7 @@
 import { type Catalog, type Column, ConfigError, type Layout, ownColumns } from "connector/contracts";
 import type { StreamPlan } from "../plan.js";
+import { plainName } from "../table-names.js";
 import type { AssignedColumn } from "./assign-columns.js";
-import { plainName } from "./names.js";
 import type { TableState } from "./state.js";
 
 export function layoutOf(plan: StreamPlan, assigned: AssignedColumn[]): Layout {

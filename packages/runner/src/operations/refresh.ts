@@ -1,14 +1,14 @@
 import { ConfigError, ConnectorError } from "connector/contracts";
-import { reopen, unfinished } from "../jobs/attempt.js";
-import type { Job, JobOptions } from "../jobs/job.js";
-import type { JobResult } from "../jobs/results.js";
-import { retrying } from "../jobs/retrying.js";
-import { runJob } from "../jobs/run-job.js";
-import { saveTables } from "../jobs/save-tables.js";
-import type { Task } from "../jobs/task.js";
-import { compareTerms, termsOf } from "../tables/contract.js";
-import { commandOf, type Intent, restarted } from "../tables/state.js";
-import { type Aim, beginIntent, lacksColumns } from "./intents.js";
+import { compareTerms, termsOf } from "../lifecycle/contract.js";
+import { type Aim, beginIntent, lacksColumns } from "../lifecycle/intents.js";
+import { commandOf, type Intent, restarted } from "../lifecycle/state.js";
+import { reopen, unfinished } from "../run/attempt.js";
+import type { Job, JobOptions } from "../run/job.js";
+import type { JobResult } from "../run/results.js";
+import { retrying } from "../run/retrying.js";
+import { runJob } from "../run/run-job.js";
+import { saveTables } from "../run/save-tables.js";
+import type { Task } from "../run/task.js";
 
 export interface RefreshOptions extends JobOptions {
   /** Left out: resume whichever refresh is unfinished. */

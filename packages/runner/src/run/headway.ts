@@ -1,7 +1,7 @@
 import { type Checkpoint, ExactNumber, PlainRow, type SourceRecord } from "connector/contracts";
+import type { Route } from "../lifecycle/reads.js";
 import type { StreamPlan } from "../plan.js";
 import { recordHash } from "../rows/record-hash.js";
-import type { Route } from "./routes.js";
 
 // One new record settles the question. The rest are noted so that a later attempt cannot pass them off as new.
 const MOST_NOTED_IN_A_READ = 10_000;

@@ -2,9 +2,9 @@ import type { Archive } from "connector/archive";
 import type { Destination, Source } from "connector/contracts";
 import type { JobHistory } from "connector/project";
 import type { Connection, ConnectionOptions } from "../connection.js";
+import type { TableUse } from "../lifecycle/opening.js";
+import type { Lane } from "../lifecycle/state.js";
 import type { StreamPlan } from "../plan.js";
-import type { TableUse } from "../tables/opening.js";
-import type { Lane } from "../tables/state.js";
 import type { Task } from "./task.js";
 
 export interface JobOptions extends ConnectionOptions {

@@ -1,10 +1,10 @@
 import { ConfigError, type TimeRange } from "connector/contracts";
 import { parseTime } from "connector/time";
 import { backfillRange, requiredBounds } from "../backfill-range.js";
-import type { JobOptions } from "../jobs/job.js";
-import type { JobResult } from "../jobs/results.js";
-import type { Task } from "../jobs/task.js";
-import type { Aim } from "./intents.js";
+import type { Aim } from "../lifecycle/intents.js";
+import type { JobOptions } from "../run/job.js";
+import type { JobResult } from "../run/results.js";
+import type { Task } from "../run/task.js";
 import { reread } from "./refresh.js";
 
 export interface BackfillOptions extends JobOptions {

@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
 import type { Manifest } from "connector/archive";
-import { extractionTime } from "../tables/clock.js";
+import { extractionTime } from "../lifecycle/clock.js";
 import { commitUpdates, type Update } from "../tables/table.js";
 import type { Delivery } from "./feed.js";
 import type { Job } from "./job.js";

@@ -1,10 +1,10 @@
 import { ConfigError, ConnectorError } from "connector/contracts";
 import { parseTime } from "connector/time";
-import type { Job, JobOptions, Operation } from "../jobs/job.js";
-import type { JobResult } from "../jobs/results.js";
-import { runJob } from "../jobs/run-job.js";
-import type { Task } from "../jobs/task.js";
-import { beginIntent, canContinue, lacksColumns } from "./intents.js";
+import { beginIntent, canContinue, lacksColumns } from "../lifecycle/intents.js";
+import type { Job, JobOptions, Operation } from "../run/job.js";
+import type { JobResult } from "../run/results.js";
+import { runJob } from "../run/run-job.js";
+import type { Task } from "../run/task.js";
 
 export interface SyncOptions extends JobOptions {
   /** Acts as if it were this past time: an ISO date or instant, or an age such as `2h`. */

@@ -1,14 +1,14 @@
 import type { RemovingStep } from "connector/contracts";
 import { requiredBounds } from "../backfill-range.js";
-import { extractionTime } from "../tables/clock.js";
-import { columnsToBlank, compareTerms, keepsKey, stalePaths, termsOf } from "../tables/contract.js";
-import { madeAs } from "../tables/opening.js";
-import { type CompletedGeneration, type Intent, liveContents } from "../tables/state.js";
+import type { Job } from "../run/job.js";
+import type { Task } from "../run/task.js";
 import type { Update } from "../tables/table.js";
-import type { Job } from "./job.js";
-import { closesOnLiveLane } from "./routes.js";
+import { extractionTime } from "./clock.js";
+import { columnsToBlank, compareTerms, keepsKey, stalePaths, termsOf } from "./contract.js";
+import { madeAs } from "./opening.js";
+import { closesOnLiveLane } from "./reads.js";
 import { guardRemoval } from "./shrink-guard.js";
-import type { Task } from "./task.js";
+import { type CompletedGeneration, type Intent, liveContents } from "./state.js";
 
 export interface Publication extends Update {
   task: Task;

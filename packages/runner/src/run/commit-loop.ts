@@ -1,12 +1,12 @@
 import { setImmediate } from "node:timers/promises";
 import { type Batch, ConnectorError } from "connector/contracts";
+import type { Route } from "../lifecycle/reads.js";
 import { mergesByHash } from "../plan.js";
 import { readProtected } from "../privacy/read-protected.js";
 import { tooDeep } from "../rows/limits.js";
 import { deliver } from "./deliver.js";
 import { Feed } from "./feed.js";
 import type { Job } from "./job.js";
-import type { Route } from "./routes.js";
 import { saveTables } from "./save-tables.js";
 
 /** One read of the source, committed checkpoint by checkpoint. Reading goes on while a commit is under way. */

@@ -2,11 +2,11 @@ import { randomUUID } from "node:crypto";
 import { ConfigError } from "connector/contracts";
 import { JobHistory } from "connector/project";
 import { Connection, type ConnectionOptions } from "../connection.js";
-import { retrying } from "../jobs/retrying.js";
+import { tablesBeside } from "../lifecycle/owner.js";
+import { hasLoaded, type Owner, released, type State } from "../lifecycle/state.js";
 import { tableOf } from "../plan.js";
-import { tableName } from "../tables/names.js";
-import { tablesBeside } from "../tables/owner.js";
-import { hasLoaded, type Owner, released, type State } from "../tables/state.js";
+import { retrying } from "../run/retrying.js";
+import { tableName } from "../table-names.js";
 import { type Surveyed, surveyTables } from "../tables/survey.js";
 import { commitUpdates, Table, tempTableOf, type Update } from "../tables/table.js";
 

@@ -1,8 +1,8 @@
 import type { Checkpoint, RemovingStep, StreamRequest } from "connector/contracts";
-import { extractionTime } from "../tables/clock.js";
-import type { Intent, Lane, State } from "../tables/state.js";
-import type { Job } from "./job.js";
-import type { Task } from "./task.js";
+import type { Job } from "../run/job.js";
+import type { Task } from "../run/task.js";
+import { extractionTime } from "./clock.js";
+import type { Intent, Lane, State } from "./state.js";
 
 /** One read of one stream: what to ask for, where its rows go, and which cursor follows them. */
 export interface Route {

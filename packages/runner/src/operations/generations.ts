@@ -2,7 +2,7 @@ import { ConfigError, type Diff, type GenerationSummary } from "connector/contra
 import { suggest } from "connector/project";
 import { isoTime } from "connector/time";
 import { Connection, type ConnectionOptions } from "../connection.js";
-import type { CompletedGeneration } from "../tables/state.js";
+import type { CompletedGeneration } from "../lifecycle/state.js";
 import { storedStreams } from "../tables/stored-streams.js";
 import type { Table } from "../tables/table.js";
 

@@ -1,12 +1,12 @@
 import type { GivenGenerations, Step } from "connector/contracts";
-import { unfinished } from "../jobs/attempt.js";
-import type { Job, JobOptions } from "../jobs/job.js";
-import type { JobResult } from "../jobs/results.js";
-import { runJob } from "../jobs/run-job.js";
-import { saveTables } from "../jobs/save-tables.js";
-import type { Task } from "../jobs/task.js";
+import { beginIntent, canContinue } from "../lifecycle/intents.js";
+import { unfinished } from "../run/attempt.js";
+import type { Job, JobOptions } from "../run/job.js";
+import type { JobResult } from "../run/results.js";
+import { runJob } from "../run/run-job.js";
+import { saveTables } from "../run/save-tables.js";
+import type { Task } from "../run/task.js";
 import { commitUpdates } from "../tables/table.js";
-import { beginIntent, canContinue } from "./intents.js";
 
 /** Loads streams whose generations another platform counts, as a destination of that platform does. */
 export function receive(options: JobOptions & { generations: Map<string, GivenGenerations> }): Promise<JobResult> {

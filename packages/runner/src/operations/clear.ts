@@ -2,10 +2,10 @@ import { randomUUID } from "node:crypto";
 import { describeError, type RemovingStep } from "connector/contracts";
 import { JobHistory } from "connector/project";
 import { Connection, type ConnectionOptions } from "../connection.js";
-import { retrying } from "../jobs/retrying.js";
+import { assertNoRival, assertOwner } from "../lifecycle/owner.js";
+import { commandOf, liveContents, released, usesTempTable } from "../lifecycle/state.js";
 import { openArchive } from "../open-archive.js";
-import { assertNoRival, assertOwner } from "../tables/owner.js";
-import { commandOf, liveContents, released, usesTempTable } from "../tables/state.js";
+import { retrying } from "../run/retrying.js";
 import { storedStreams } from "../tables/stored-streams.js";
 import { commitUpdates, type Table, type Update } from "../tables/table.js";
 

@@ -1,4 +1,6 @@
 import type { Batch, Checkpoint, Load, StreamRequest, TimeRange } from "connector/contracts";
+import { extractionTime } from "../lifecycle/clock.js";
+import type { Route } from "../lifecycle/reads.js";
 import { mergesByHash } from "../plan.js";
 import { archiveLines } from "../rows/archive-lines.js";
 import { CheckpointFile } from "../rows/checkpoint-file.js";
@@ -6,9 +8,7 @@ import { plainRows } from "../rows/plain/plain-rows.js";
 import { type RowCounts, RowEncoder } from "../rows/row-encoder.js";
 import { widthOf } from "../rows/row-width.js";
 import { Spool } from "../rows/spool.js";
-import { extractionTime } from "../tables/clock.js";
 import type { Job } from "./job.js";
-import type { Route } from "./routes.js";
 
 /** What a route has ready for one commit. */
 export interface Delivery {

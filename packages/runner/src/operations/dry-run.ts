@@ -2,10 +2,10 @@ import { randomUUID } from "node:crypto";
 import { failureKind, type Step, tempTableName } from "connector/contracts";
 import { isoTime } from "connector/time";
 import { Connection } from "../connection.js";
-import { requestFor } from "../jobs/routes.js";
+import { requestFor } from "../lifecycle/reads.js";
+import type { State } from "../lifecycle/state.js";
 import { type StreamPlan, withMargins } from "../plan.js";
 import { unseal } from "../privacy/sealed-state.js";
-import type { State } from "../tables/state.js";
 import { openForSync } from "./inspect.js";
 import { type SyncOptions, syncOperation } from "./sync.js";
 

@@ -1,8 +1,8 @@
-import { extractionTime } from "../tables/clock.js";
+import { extractionTime } from "../lifecycle/clock.js";
+import type { Route } from "../lifecycle/reads.js";
+import { guardRemoval } from "../lifecycle/shrink-guard.js";
 import { commitUpdates } from "../tables/table.js";
 import type { Job } from "./job.js";
-import type { Route } from "./routes.js";
-import { guardRemoval } from "./shrink-guard.js";
 
 /** Ends a task whose read on the live lane is complete, and first removes what that read has shown to be gone. */
 export async function finishRead(job: Job, { task, removal }: Route): Promise<void> {

@@ -1,12 +1,12 @@
 import { describeError } from "connector/contracts";
+import { type Publication, publication } from "../lifecycle/publish.js";
+import { closingRoute, mainRoute } from "../lifecycle/reads.js";
 import { assertUsable, openTables } from "../tables/open-tables.js";
 import { surveyTables } from "../tables/survey.js";
 import { commitUpdates } from "../tables/table.js";
 import { CommitLoop } from "./commit-loop.js";
 import { finishRead } from "./finish-read.js";
 import type { Job } from "./job.js";
-import { type Publication, publication } from "./publish.js";
-import { closingRoute, mainRoute } from "./routes.js";
 import { saveTables } from "./save-tables.js";
 import { sharesState } from "./shared-state.js";
 import type { Task } from "./task.js";

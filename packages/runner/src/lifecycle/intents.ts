@@ -1,8 +1,8 @@
-import type { Job } from "../jobs/job.js";
-import type { Task } from "../jobs/task.js";
-import { extractionTime } from "../tables/clock.js";
-import { compareTerms, termsOf } from "../tables/contract.js";
-import { type Intent, newId, type Terms } from "../tables/state.js";
+import type { Job } from "../run/job.js";
+import type { Task } from "../run/task.js";
+import { extractionTime } from "./clock.js";
+import { compareTerms, termsOf } from "./contract.js";
+import { type Intent, newId, type Terms } from "./state.js";
 
 export type Aim = Pick<Intent, "mode" | "keep" | "backfill">;
 

@@ -1,8 +1,8 @@
 import { ConnectorError, type Measure, type RemovingStep } from "connector/contracts";
-import { commandOf } from "../tables/state.js";
+import type { Job } from "../run/job.js";
+import type { Task } from "../run/task.js";
 import { Conflict } from "../tables/table.js";
-import type { Job } from "./job.js";
-import type { Task } from "./task.js";
+import { commandOf } from "./state.js";
 
 const HALF = 0.5;
 /** A small table may well lose most of its rows from one read to the next. */
