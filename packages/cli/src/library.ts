@@ -25,7 +25,10 @@ export const clear = withBuiltIns(runner.clear);
 export const rename = withBuiltIns(runner.rename);
 export const check = withBuiltIns(runner.check);
 export const discover = withBuiltIns(runner.discover);
-export const status = withBuiltIns(runner.status);
+// Imported on use, so that a program that only syncs does not load the scheduler.
+export const status = withBuiltIns(async (options: runner.ConnectionOptions) =>
+  (await import("connector/report")).status(options),
+);
 export const history = withBuiltIns(runner.history);
 export const generations = withBuiltIns(runner.generations);
 export const diff = withBuiltIns(runner.diff);

@@ -1,8 +1,9 @@
 import { describeError } from "connector/contracts";
 import { Project } from "connector/project";
-import { Connection, type ConnectionOptions, generations, history, type Status, status } from "connector/runner";
+import { Connection, type ConnectionOptions, generations, history } from "connector/runner";
 import { Agenda, explain } from "connector/scheduler";
 import { type Period, type Run, runsOf } from "./runs.js";
+import { type Status, status } from "./status.js";
 import { describeStreams, type StreamReport } from "./streams.js";
 
 export interface ConnectionReport {

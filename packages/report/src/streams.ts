@@ -1,14 +1,11 @@
-import type { Connection, Generation, Status, StreamGenerations, StreamStatus } from "connector/runner";
+import type { Connection, Generation, StreamGenerations } from "connector/runner";
 import type { Agenda } from "connector/scheduler";
 import { type Coverage, coverageOf } from "./coverage.js";
+import { HEALTHS } from "./health.js";
 import type { Period, Read, Run } from "./runs.js";
-
-/** Worst first. */
-const STATES = ["table gone", "never loaded", "stale", "late", "failing", "fresh"] as const;
-export type StreamState = (typeof STATES)[number];
+import type { Status, StreamStatus } from "./status.js";
 
 export interface StreamReport extends StreamStatus {
-  state: StreamState;
   staleAfter: number;
   /** The tightest of its schedules' SLAs, and how their ticks fared in the period. */
   sla?: { within: number; met: number; judged: number };
@@ -37,20 +34,19 @@ export function describeStreams(readings: Readings): StreamReport[] {
     for (const attempt of run.attempts) reads.get(attempt.stream)?.push({ run, attempt });
   return readings.current.streams
     .map((status) => describeStream(status, reads.get(status.stream) ?? [], readings))
-    .sort((a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state) || b.flagged - a.flagged);
+    .sort((a, b) => HEALTHS.indexOf(a.health) - HEALTHS.indexOf(b.health) || b.flagged - a.flagged);
 }
 
 function describeStream(status: StreamStatus, reads: Read[], readings: Readings): StreamReport {
   const { connection, tables, agenda, runs, period } = readings;
-  const promises = (agenda?.syncsOf(connection.name, status.stream) ?? []).flatMap(({ name, sla, timetable }) =>
-    sla === undefined ? [] : { name, sla, lastDue: timetable.runBefore(period.to - sla) },
+  const promises = (agenda?.syncsOf(connection.name, status.stream) ?? []).flatMap(({ name, sla }) =>
+    sla === undefined ? [] : { name, sla },
   );
   const judged = runs.filter(({ lane, metSla }) => metSla !== undefined && promises.some(({ name }) => name === lane));
   const within = Math.min(...promises.map(({ sla }) => sla));
   const met = judged.filter(({ metSla }) => metSla).length;
   return {
     ...status,
-    state: stateOf(status, Math.max(...promises.map(({ lastDue }) => lastDue)), reads),
     staleAfter: connection.streamSettings(status.stream).stale_after,
     sla: promises.length > 0 ? { within, met, judged: judged.length } : undefined,
     generations: tables?.find(({ stream }) => stream === status.stream)?.generations ?? [],
@@ -58,16 +54,6 @@ function describeStream(status: StreamStatus, reads: Read[], readings: Readings)
     flagged: reads.reduce((sum, { attempt }) => sum + attempt.flagged, 0),
     coverage: coverageOf(reads),
   };
-}
-
-/** Lateness is judged by the calendar and the warehouse, so it also shows a scheduler that is down or elsewhere. */
-function stateOf({ tableIsGone, syncedAt, stale }: StreamStatus, lastDue: number, reads: Read[]): StreamState {
-  if (tableIsGone) return "table gone";
-  if (!syncedAt) return "never loaded";
-  if (stale) return "stale";
-  if (Date.parse(syncedAt) < lastDue) return "late";
-  const last = reads.findLast(({ run }) => run.command === "sync")?.attempt;
-  return last?.status === "failed" && Date.parse(last.startedAt) > Date.parse(syncedAt) ? "failing" : "fresh";
 }
 
 function rowsByPart(reads: Read[], { from, to }: Period): number[] {

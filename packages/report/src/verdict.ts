@@ -1,9 +1,9 @@
 import { counted } from "connector/contracts";
 import type { ConnectionReport } from "./gather.js";
+import type { Health } from "./health.js";
 import type { Tone } from "./parts.js";
-import type { StreamState } from "./streams.js";
 
-export const STATE_TONES: Record<StreamState, Tone> = {
+export const HEALTH_TONES: Record<Health, Tone> = {
   "table gone": "bad",
   "never loaded": "bad",
   stale: "bad",
@@ -15,7 +15,7 @@ export const STATE_TONES: Record<StreamState, Tone> = {
 /** The whole report in a sentence or two. */
 export function verdictOf(connections: ConnectionReport[]): { text: string; tone: Tone } {
   const streams = connections.flatMap((connection) => connection.streams);
-  const troubled = streams.filter(({ state }) => state !== "fresh");
+  const troubled = streams.filter(({ health }) => health !== "fresh");
   const unread = connections.filter(({ problems }) => problems.length > 0).length;
   const unfinished = streams.filter((stream) => stream.unfinished).length;
   const flagged = streams.reduce((sum, stream) => sum + stream.flagged, 0);
@@ -28,7 +28,7 @@ export function verdictOf(connections: ConnectionReport[]): { text: string; tone
     unfinished > 0 && `${counted(unfinished, "stream")} ${unfinished === 1 ? "has" : "have"} unfinished work.`,
     flagged > 0 && `${counted(flagged, "row")} ${flagged === 1 ? "was" : "were"} flagged.`,
   ];
-  const isBad = unread > 0 || troubled.some(({ state }) => STATE_TONES[state] === "bad");
+  const isBad = unread > 0 || troubled.some(({ health }) => HEALTH_TONES[health] === "bad");
   return {
     text: sentences.filter(Boolean).join(" ") || "There are no streams.",
     tone: isBad ? "bad" : troubled.length + unfinished + flagged > 0 ? "warn" : "good",

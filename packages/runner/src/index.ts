@@ -1,6 +1,5 @@
 export { Connection, type ConnectionOptions, type Connectors } from "./connection.js";
 export type { RunEvent } from "./events.js";
-export { currentUntil } from "./lifecycle/state.js";
 export { openArchive } from "./open-archive.js";
 export { type BackfillOptions, backfill } from "./operations/backfill.js";
 export { type AbandonResult, abandon, type ClearOptions, type ClearResult, clear } from "./operations/clear.js";
@@ -17,10 +16,9 @@ export { type CheckResult, check, type DiscoveredStream, discover, query } from 
 export { receive } from "./operations/receive.js";
 export { type RefreshOptions, refresh } from "./operations/refresh.js";
 export { type RenameOptions, type RenameResult, rename } from "./operations/rename.js";
-export { history, type Status, type StreamStatus, status } from "./operations/status.js";
+export { history, type StreamFacts, streamFacts } from "./operations/status.js";
 export { type SyncOptions, sync } from "./operations/sync.js";
 export { planPrivacy } from "./privacy/plan-privacy.js";
 export { readProtected } from "./privacy/read-protected.js";
 export type { JobOptions } from "./run/job.js";
 export { JobError, type JobResult, type StreamResult } from "./run/results.js";
-export { storedStreams } from "./tables/stored-streams.js";

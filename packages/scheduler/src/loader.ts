@@ -3,10 +3,9 @@ import {
   backfill,
   Connection,
   type ConnectionOptions,
-  currentUntil,
   type JobResult,
   refresh,
-  storedStreams,
+  streamFacts,
   sync,
 } from "connector/runner";
 import type { Schedule } from "./agenda.js";
@@ -54,10 +53,9 @@ export function runnerLoader({ connectors, config, onEvent }: ConnectionOptions)
     },
     positions: (schedule, signal) =>
       Connection.use(optionsFor(schedule, signal), async (connection) =>
-        (await storedStreams(connection)).flatMap(({ stream, table }): [string, number][] => {
-          const until = table?.state.live.synced && currentUntil(table.state);
+        (await streamFacts(connection)).flatMap(({ stream, syncedAt, currentUntil }): [string, number][] => {
           const isIncremental = connection.streamSettings(stream).load_strategy !== "full_refresh";
-          return isIncremental && until ? [[stream, until]] : [];
+          return isIncremental && syncedAt && currentUntil ? [[stream, currentUntil]] : [];
         }),
       ),
   };

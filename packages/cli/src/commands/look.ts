@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { count, counted } from "connector/contracts";
 import type { JobRecord } from "connector/project";
-import { check, type DiscoveredStream, discover, history, query, type StreamStatus, status } from "connector/runner";
+import type { StreamStatus } from "connector/report";
+import { check, type DiscoveredStream, discover, history, query } from "connector/runner";
 import { formatDuration } from "connector/time";
 import { action, positiveNumber, wholeNumber } from "../action.js";
 import { table } from "../output/table.js";
@@ -47,7 +48,7 @@ export function addLookCommands(program: Command): void {
     .option("--check", "exit 1 if a stream is stale")
     .action(
       action<{ check?: true }>(async (common, flags) => {
-        const result = await status(common);
+        const result = await (await import("connector/report")).status(common);
         return {
           data: result,
           lines: () => [
@@ -56,6 +57,7 @@ export function addLookCommands(program: Command): void {
               ({ api, month, requests, quota }) =>
                 `Requests to ${api} in ${month}: ${count(requests)}${quota ? ` of ${count(quota)}` : ""}`,
             ),
+            ...result.notes.map((note) => `Note: ${note}`),
           ],
           exitCode: flags.check && result.streams.some(({ stale }) => stale) ? 1 : 0,
         };
@@ -124,10 +126,10 @@ function streamLines({
 }
 
 function statusLines(streams: StreamStatus[]): string[] {
-  const rows = streams.map(({ stream, table: name, generation, position, syncedAt, stale }) => {
+  const rows = streams.map(({ stream, table: name, generation, position, syncedAt, health }) => {
     const age = syncedAt === null ? undefined : Date.now() - Date.parse(syncedAt);
     const synced = age === undefined ? "never" : age < 0 ? "in the future" : `${formatDuration(age)} ago`;
-    return [stream, name, generation, position, synced, stale ? "stale" : "fresh"];
+    return [stream, name, generation, position, synced, health];
   });
   const notes = streams.flatMap(({ stream, problem, unfinished }) => {
     if (problem) return `${stream}: ${problem}`;

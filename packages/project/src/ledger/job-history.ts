@@ -100,14 +100,15 @@ export class JobHistory {
     this.ledger.run(`UPDATE attempts SET connection = @connection, stream = @stream WHERE ${theirs}`, names);
   }
 
-  /** When the latest sync that succeeded began, in epoch milliseconds. One in the future does not count. */
-  lastSync(stream: string): number | undefined {
+  /** When the latest sync with this status began, in epoch milliseconds. One in the future does not count. */
+  lastSync(stream: string, status: "succeeded" | "failed"): number | undefined {
     const [last] = this.ledger.all<{ startedAt: string }>(
       `SELECT a.startedAt FROM attempts a CROSS JOIN jobs j ON j.id = a.job
-       WHERE a.connection = ? AND a.stream = ? AND a.status = 'succeeded' AND j.command = 'sync' AND a.startedAt <= ?
+       WHERE a.connection = ? AND a.stream = ? AND a.status = ? AND j.command = 'sync' AND a.startedAt <= ?
        ORDER BY a.startedAt DESC LIMIT 1`,
       this.connection,
       stream,
+      status,
       now(),
     );
     return last && Date.parse(last.startedAt);

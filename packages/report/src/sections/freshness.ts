@@ -3,7 +3,7 @@ import type { ConnectionReport } from "../gather.js";
 import { type Content, type Html, html, plain } from "../html.js";
 import { ago, card, limit, meter, note, pill, table, when } from "../parts.js";
 import type { StreamReport } from "../streams.js";
-import { STATE_TONES } from "../verdict.js";
+import { HEALTH_TONES } from "../verdict.js";
 
 const HEADER = ["Stream", "State", "Last sync", "Position", "SLA", "Rows loaded", "Flagged", "Rows in table"];
 
@@ -23,11 +23,11 @@ export function freshnessCard({ streams, period }: ConnectionReport): Content {
 }
 
 function streamRow(report: StreamReport, now: number): Content[] {
-  const { stream, table: name, state, syncedAt, staleAfter, position, sla, loaded, flagged, generations } = report;
-  const tone = STATE_TONES[state];
+  const { stream, table: name, health, syncedAt, staleAfter, position, sla, loaded, flagged, generations } = report;
+  const tone = HEALTH_TONES[health];
   return [
     html`<b>${stream}</b>${name !== stream && html` <small>→ ${name}</small>`}`,
-    pill(state, tone),
+    pill(health, tone),
     syncedAt && [
       meter((now - Date.parse(syncedAt)) / staleAfter, tone),
       html`${ago(syncedAt, now)} <small>· limit ${limit(staleAfter)}</small>`,

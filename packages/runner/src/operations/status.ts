@@ -6,15 +6,16 @@ import { inspectColumns, loadedFields, lossOf } from "../lifecycle/damage.js";
 import { commandOf, currentUntil } from "../lifecycle/state.js";
 import { type StoredStream, storedStreams } from "../tables/stored-streams.js";
 
-export interface StreamStatus {
+/** What a table's state says about its stream. `connector/report` judges the stream's health from these. */
+export interface StreamFacts {
   stream: string;
   table: string;
   generation: number | null;
   position: string | null;
-  /** When a read last completed. */
-  syncedAt: string | null;
-  /** Never loaded, further behind than the stream's `stale_after`, or with a `problem`. */
-  stale: boolean;
+  /** When a completed read was last committed, in epoch milliseconds. */
+  syncedAt?: number;
+  /** Until when the position counts as current, in epoch milliseconds. Only a window cursor has one. */
+  currentUntil?: number;
   /** Dropped or emptied. */
   tableIsGone: boolean;
   /** Why the table cannot be trusted as it is. */
@@ -28,46 +29,30 @@ export interface StreamStatus {
   } | null;
 }
 
-export interface Status {
-  connection: string;
-  streams: StreamStatus[];
-  /** What this state folder's runs have sent to each rate-limited API this month. */
-  requests: { api: string; month: string; requests: number; quota: number | null }[];
-}
-
-export function status(options: ConnectionOptions): Promise<Status> {
-  return Connection.use(options, async (connection) => {
-    const jobs = new JobHistory(connection.ledger, connection.name);
-    const streams = (await storedStreams(connection)).map((stored): StreamStatus => {
-      const { stream, tableName, table } = stored;
-      const { live, intent, table: shared } = table?.state ?? {};
-      // A sync that finds nothing writes nothing to the destination, so only the ledger knows of it.
-      const syncedAt = live?.synced && Math.max(live.synced.at, jobs.lastSync(stream) ?? 0);
-      const coveredUntil = Math.min(syncedAt ?? 0, (table && currentUntil(table.state)) ?? Infinity);
-      const tableIsGone = table !== undefined && lossOf(tableName, table.state, table) !== undefined;
-      const problem = problemOf(stored);
-      return {
-        stream,
-        table: tableName,
-        generation: shared?.generation ?? null,
-        position: live?.position ?? null,
-        syncedAt: syncedAt ? isoTime(syncedAt) : null,
-        stale:
-          problem !== null || !syncedAt || Date.now() - coveredUntil > connection.streamSettings(stream).stale_after,
-        tableIsGone,
-        problem,
-        unfinished: intent
-          ? {
-              command: commandOf(intent),
-              generation: intent.generation,
-              startedAt: isoTime(intent.startedAt),
-              position: intent.position ?? null,
-              readComplete: intent.complete,
-            }
-          : null,
-      };
-    });
-    return { connection: connection.name, streams, requests: await monthlyRequests(connection) };
+/** Of the selected streams. Where the configuration lists streams, the source is not opened. */
+export async function streamFacts(connection: Connection): Promise<StreamFacts[]> {
+  return (await storedStreams(connection)).map((stored) => {
+    const { stream, tableName, table } = stored;
+    const { live, intent, table: shared } = table?.state ?? {};
+    return {
+      stream,
+      table: tableName,
+      generation: shared?.generation ?? null,
+      position: live?.position ?? null,
+      syncedAt: live?.synced?.at,
+      currentUntil: table && currentUntil(table.state),
+      tableIsGone: table !== undefined && lossOf(tableName, table.state, table) !== undefined,
+      problem: problemOf(stored),
+      unfinished: intent
+        ? {
+            command: commandOf(intent),
+            generation: intent.generation,
+            startedAt: isoTime(intent.startedAt),
+            position: intent.position ?? null,
+            readComplete: intent.complete,
+          }
+        : null,
+    };
   });
 }
 
@@ -83,16 +68,6 @@ function problemOf({ tableName, table, foreign }: StoredStream): string | null {
   if (damage) return damage.what;
   const reach = futureReach(state, Date.now()).live;
   return reach ? `the last run's clock stood at ${isoTime(reach)}, which is in the future` : null;
-}
-
-async function monthlyRequests(connection: Connection): Promise<Status["requests"]> {
-  const counts = connection.ledger.monthlyRequests();
-  if (counts.length === 0) return [];
-  // Only the source knows its APIs and their quotas, but `status` must also work where its credentials are not.
-  const isOpen = await connection.source().then(Boolean, () => false);
-  return counts
-    .filter(({ api }) => !isOpen || connection.budgets.has(api))
-    .map((count) => ({ ...count, quota: connection.budgets.get(count.api) ?? null }));
 }
 
 /** The latest jobs with their attempts, newest first. */
