@@ -1,0 +1,133 @@
+-- ==== Add a temp table's rows, comparing the cursor as a time or a number ====
+
+SELECT 1
+FROM pg_class
+WHERE oid = to_regclass($1)
+  AND relkind IN ('r', 'p')
+  AND pg_has_role(relowner, 'USAGE')
+  AND CASE WHEN to_regclass($2) IS NULL THEN EXISTS (SELECT FROM "analytics"."orders") END; -- ["\"analytics\".\"orders\"","\"analytics\".\"_connector_1c168adb00d2_key_366bdd85\""]
+
+UPDATE "analytics"."orders" t
+SET "id" = s."id", "note" = s."note", "updated" = s."updated", "_generation_id" = s."_generation_id",
+  "_sync_id" = s."_sync_id", "_extracted_at" = s."_extracted_at",
+  "_loaded_at" = CASE
+    WHEN (
+      t._loaded_at IS NOT NULL
+      AND (CAST(t."note" AS text) COLLATE "C") IS NOT DISTINCT FROM (CAST(s."note" AS text) COLLATE "C")
+      AND t."updated" IS NOT DISTINCT FROM s."updated"
+      AND t._meta IS NOT DISTINCT FROM s._meta
+      AND t._extra IS NOT DISTINCT FROM s._extra
+    )
+      THEN t._loaded_at
+    ELSE CAST('2026-03-01T12:00:00.000Z' AS timestamp with time zone)
+  END,
+  "_meta" = s."_meta", "_extra" = s."_extra", "_key_hash" = s."_key_hash"
+FROM "analytics"."orders_temp" s
+WHERE (
+  hash_array_extended(ARRAY[t."id"], 0) # hash_array_extended(ARRAY[t."_key_hash"], 1)
+) = (hash_array_extended(ARRAY[s."id"], 0) # hash_array_extended(ARRAY[s."_key_hash"], 1))
+  AND CASE
+    WHEN t."id" IS NOT DISTINCT FROM s."id" AND t."_key_hash" IS NOT DISTINCT FROM s."_key_hash" THEN TRUE ELSE FALSE
+  END
+  AND NOT CASE
+    WHEN FALSE OR FALSE
+      THEN COALESCE(
+        t._extracted_at > s._extracted_at
+        AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS timestamp with time zone),
+        FALSE
+      )
+    WHEN CASE
+      WHEN CAST(
+        CASE
+          WHEN t."note" ~ '^(([12][0-9]{3}-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)|[12][0-9](0[48]|[2468][048]|[13579][26])-02-29|2000-02-29)([T ]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,9})?)?(Z|[+-](0[0-9]|1[0-4])(:?[0-5][0-9])?)?)?)$'
+            THEN t."note"
+        END AS timestamp with time zone
+      ) <= CAST('2026-03-01T12:05:00.000Z' AS timestamp with time zone)
+        THEN CAST(
+          CASE
+            WHEN t."note" ~ '^(([12][0-9]{3}-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)|[12][0-9](0[48]|[2468][048]|[13579][26])-02-29|2000-02-29)([T ]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,9})?)?(Z|[+-](0[0-9]|1[0-4])(:?[0-5][0-9])?)?)?)$'
+              THEN t."note"
+          END AS timestamp with time zone
+        )
+    END <> CASE
+      WHEN CAST(
+        CASE
+          WHEN s."note" ~ '^(([12][0-9]{3}-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)|[12][0-9](0[48]|[2468][048]|[13579][26])-02-29|2000-02-29)([T ]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,9})?)?(Z|[+-](0[0-9]|1[0-4])(:?[0-5][0-9])?)?)?)$'
+            THEN s."note"
+        END AS timestamp with time zone
+      ) <= CAST('2026-03-01T12:05:00.000Z' AS timestamp with time zone)
+        THEN CAST(
+          CASE
+            WHEN s."note" ~ '^(([12][0-9]{3}-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)|[12][0-9](0[48]|[2468][048]|[13579][26])-02-29|2000-02-29)([T ]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,9})?)?(Z|[+-](0[0-9]|1[0-4])(:?[0-5][0-9])?)?)?)$'
+              THEN s."note"
+          END AS timestamp with time zone
+        )
+    END
+      THEN CASE
+        WHEN CAST(
+          CASE
+            WHEN t."note" ~ '^(([12][0-9]{3}-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)|[12][0-9](0[48]|[2468][048]|[13579][26])-02-29|2000-02-29)([T ]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,9})?)?(Z|[+-](0[0-9]|1[0-4])(:?[0-5][0-9])?)?)?)$'
+              THEN t."note"
+          END AS timestamp with time zone
+        ) <= CAST('2026-03-01T12:05:00.000Z' AS timestamp with time zone)
+          THEN CAST(
+            CASE
+              WHEN t."note" ~ '^(([12][0-9]{3}-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)|[12][0-9](0[48]|[2468][048]|[13579][26])-02-29|2000-02-29)([T ]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,9})?)?(Z|[+-](0[0-9]|1[0-4])(:?[0-5][0-9])?)?)?)$'
+                THEN t."note"
+            END AS timestamp with time zone
+          )
+      END > CASE
+        WHEN CAST(
+          CASE
+            WHEN s."note" ~ '^(([12][0-9]{3}-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)|[12][0-9](0[48]|[2468][048]|[13579][26])-02-29|2000-02-29)([T ]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,9})?)?(Z|[+-](0[0-9]|1[0-4])(:?[0-5][0-9])?)?)?)$'
+              THEN s."note"
+          END AS timestamp with time zone
+        ) <= CAST('2026-03-01T12:05:00.000Z' AS timestamp with time zone)
+          THEN CAST(
+            CASE
+              WHEN s."note" ~ '^(([12][0-9]{3}-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)|[12][0-9](0[48]|[2468][048]|[13579][26])-02-29|2000-02-29)([T ]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,9})?)?(Z|[+-](0[0-9]|1[0-4])(:?[0-5][0-9])?)?)?)$'
+                THEN s."note"
+            END AS timestamp with time zone
+          )
+      END
+    WHEN CAST(
+      CASE WHEN t."note" ~ '^(-?[0-9]{1,29}([.][0-9]{1,9})?)$' THEN t."note" END AS numeric(38,9)
+    ) <> CAST(CASE WHEN s."note" ~ '^(-?[0-9]{1,29}([.][0-9]{1,9})?)$' THEN s."note" END AS numeric(38,9))
+      THEN CAST(
+        CASE WHEN t."note" ~ '^(-?[0-9]{1,29}([.][0-9]{1,9})?)$' THEN t."note" END AS numeric(38,9)
+      ) > CAST(CASE WHEN s."note" ~ '^(-?[0-9]{1,29}([.][0-9]{1,9})?)$' THEN s."note" END AS numeric(38,9))
+    ELSE COALESCE(
+      t._extracted_at > s._extracted_at
+      AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS timestamp with time zone),
+      FALSE
+    )
+  END
+  AND (
+    NOT (
+      t._loaded_at IS NOT NULL
+      AND (CAST(t."note" AS text) COLLATE "C") IS NOT DISTINCT FROM (CAST(s."note" AS text) COLLATE "C")
+      AND t."updated" IS NOT DISTINCT FROM s."updated"
+      AND t._meta IS NOT DISTINCT FROM s._meta
+      AND t._extra IS NOT DISTINCT FROM s._extra
+    )
+      OR t._generation_id IS DISTINCT FROM s._generation_id
+  );
+
+INSERT INTO "analytics"."orders" (
+  "id", "note", "updated", "_generation_id", "_first_generation_id", "_sync_id", "_extracted_at", "_loaded_at",
+  "_first_loaded_at", "_meta", "_extra", "_key_hash"
+)
+SELECT s."id", s."note", s."updated", s."_generation_id", s."_first_generation_id", s."_sync_id",
+  s."_extracted_at",
+  CAST('2026-03-01T12:00:00.000Z' AS timestamp with time zone),
+  CAST('2026-03-01T12:00:00.000Z' AS timestamp with time zone),
+  s."_meta", s."_extra", s."_key_hash"
+FROM "analytics"."orders_temp" s
+LEFT JOIN (SELECT "id", "_key_hash", TRUE AS _work_matched FROM "analytics"."orders") o
+ON (
+  hash_array_extended(ARRAY[s."id"], 0) # hash_array_extended(ARRAY[s."_key_hash"], 1)
+) = (hash_array_extended(ARRAY[o."id"], 0) # hash_array_extended(ARRAY[o."_key_hash"], 1))
+  AND CASE
+    WHEN s."id" IS NOT DISTINCT FROM o."id" AND s."_key_hash" IS NOT DISTINCT FROM o."_key_hash" THEN TRUE ELSE FALSE
+  END
+WHERE o._work_matched IS NULL;

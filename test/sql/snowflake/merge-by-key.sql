@@ -1,0 +1,690 @@
+-- ==== Create the table and a refresh's temp table ====
+
+CREATE TABLE IF NOT EXISTS "RAW"."ANALYTICS"."ORDERS" (
+  "ID" NUMBER(38,0), "NOTE" VARCHAR, "UPDATED" TIMESTAMP_TZ, "_GENERATION_ID" NUMBER(38,0),
+  "_FIRST_GENERATION_ID" NUMBER(38,0), "_SYNC_ID" VARCHAR, "_EXTRACTED_AT" TIMESTAMP_TZ, "_LOADED_AT" TIMESTAMP_TZ,
+  "_FIRST_LOADED_AT" TIMESTAMP_TZ, "_META" VARIANT, "_EXTRA" VARIANT, "_KEY_HASH" VARCHAR
+);
+
+CREATE TRANSIENT TABLE IF NOT EXISTS "RAW"."ANALYTICS"."ORDERS_TEMP" (
+  "ID" NUMBER(38,0), "NOTE" VARCHAR, "UPDATED" TIMESTAMP_TZ, "_GENERATION_ID" NUMBER(38,0),
+  "_FIRST_GENERATION_ID" NUMBER(38,0), "_SYNC_ID" VARCHAR, "_EXTRACTED_AT" TIMESTAMP_TZ, "_LOADED_AT" TIMESTAMP_TZ,
+  "_FIRST_LOADED_AT" TIMESTAMP_TZ, "_META" VARIANT, "_EXTRA" VARIANT, "_KEY_HASH" VARCHAR
+);
+
+CREATE TRANSIENT TABLE IF NOT EXISTS "RAW"."ANALYTICS"."_CONNECTOR_1C168ADB00D2_STAGE" (
+  "ID" NUMBER(38,0), "NOTE" VARCHAR, "UPDATED" TIMESTAMP_TZ, "_EXTRACTED_AT" TIMESTAMP_TZ, "_META" VARCHAR,
+  "_EXTRA" VARCHAR, "_KEY_HASH" VARCHAR, "_RECORD_HASH" VARCHAR, "_DELETED" BOOLEAN, "_SEQ" NUMBER(38,0)
+);
+
+-- ==== Load ====
+
+PUT 'file://rows.csv.gz' @"RAW"."ANALYTICS"."_CONNECTOR_STAGE"/3e4d67315660/ AUTO_COMPRESS = FALSE SOURCE_COMPRESSION = GZIP OVERWRITE = TRUE;
+
+COPY INTO "RAW"."ANALYTICS"."_CONNECTOR_1C168ADB00D2_STAGE" (
+  "ID", "NOTE", "UPDATED", "_EXTRACTED_AT", "_META", "_EXTRA", "_KEY_HASH", "_RECORD_HASH", "_DELETED", "_SEQ"
+)
+FROM @"RAW"."ANALYTICS"."_CONNECTOR_STAGE"/3e4d67315660/ FILES = ('rows.csv.gz') FILE_FORMAT = (
+  TYPE = CSV COMPRESSION = GZIP FIELD_OPTIONALLY_ENCLOSED_BY = '"' ESCAPE_UNENCLOSED_FIELD = NONE NULL_IF = ()
+) ON_ERROR = ABORT_STATEMENT PURGE = TRUE;
+
+SELECT COUNT(
+  CASE
+    WHEN CASE
+      WHEN s._work_era > 0
+        OR (CASE WHEN s."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN s."UPDATED" END IS NULL)
+        OR COALESCE(t."_GENERATION_ID", -1) < 2
+        THEN FALSE
+      WHEN CASE
+        WHEN t."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN t."UPDATED"
+      END <> CASE WHEN s."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN s."UPDATED" END
+        THEN CASE
+          WHEN t."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN t."UPDATED"
+        END > CASE WHEN s."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN s."UPDATED" END
+      ELSE FALSE
+    END
+      THEN 1
+  END
+),
+  COUNT(
+    CASE
+      WHEN NOT CASE
+        WHEN s._work_era > 0
+          OR (CASE WHEN s."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN s."UPDATED" END IS NULL)
+          OR COALESCE(t."_GENERATION_ID", -1) < 2
+          THEN COALESCE(
+            t._extracted_at > s._extracted_at AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ),
+            FALSE
+          )
+        WHEN CASE
+          WHEN t."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN t."UPDATED"
+        END <> CASE WHEN s."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN s."UPDATED" END
+          THEN CASE
+            WHEN t."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN t."UPDATED"
+          END > CASE WHEN s."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN s."UPDATED" END
+        ELSE COALESCE(
+          t._extracted_at > s._extracted_at AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ),
+          FALSE
+        )
+      END
+        AND s._deleted IS NOT NULL
+        THEN 1
+    END
+  )
+FROM (
+  SELECT *
+  FROM (
+    SELECT x.*,
+      ROW_NUMBER() OVER (
+        PARTITION BY "ID", "_KEY_HASH"
+        ORDER BY x._work_era DESC NULLS LAST,
+          CASE
+            WHEN x."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN x."UPDATED"
+          END DESC NULLS LAST,
+          x._extracted_at DESC NULLS LAST, x._seq DESC NULLS LAST
+      ) AS _work_rank
+    FROM (
+      SELECT e.*,
+        SUM(
+          CASE
+            WHEN (
+              CASE WHEN e."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN e."UPDATED" END IS NULL
+            )
+              THEN 1
+            ELSE 0
+          END
+        ) OVER (
+          PARTITION BY "ID", "_KEY_HASH" ORDER BY _extracted_at, _seq ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW
+        ) AS _work_era
+      FROM (
+        SELECT "ID", "NOTE", "UPDATED", "_EXTRACTED_AT", PARSE_JSON("_META") AS "_META",
+          PARSE_JSON("_EXTRA") AS "_EXTRA", "_KEY_HASH", "_RECORD_HASH", "_DELETED", "_SEQ"
+        FROM "RAW"."ANALYTICS"."_CONNECTOR_1C168ADB00D2_STAGE"
+      ) e
+    ) x
+  ) ranked
+  WHERE _work_rank = 1
+) s
+JOIN "RAW"."ANALYTICS"."ORDERS" t
+ON t."ID" = s."ID" AND t."_KEY_HASH" IS NOT DISTINCT FROM s."_KEY_HASH";
+
+MERGE INTO "RAW"."ANALYTICS"."ORDERS" t
+USING (
+  SELECT *
+  FROM (
+    SELECT x.*,
+      ROW_NUMBER() OVER (
+        PARTITION BY "ID", "_KEY_HASH"
+        ORDER BY x._work_era DESC NULLS LAST,
+          CASE
+            WHEN x."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN x."UPDATED"
+          END DESC NULLS LAST,
+          x._extracted_at DESC NULLS LAST, x._seq DESC NULLS LAST
+      ) AS _work_rank
+    FROM (
+      SELECT e.*,
+        SUM(
+          CASE
+            WHEN (
+              CASE WHEN e."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN e."UPDATED" END IS NULL
+            )
+              THEN 1
+            ELSE 0
+          END
+        ) OVER (
+          PARTITION BY "ID", "_KEY_HASH" ORDER BY _extracted_at, _seq ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW
+        ) AS _work_era
+      FROM (
+        SELECT "ID", "NOTE", "UPDATED", "_EXTRACTED_AT", PARSE_JSON("_META") AS "_META",
+          PARSE_JSON("_EXTRA") AS "_EXTRA", "_KEY_HASH", "_RECORD_HASH", "_DELETED", "_SEQ"
+        FROM "RAW"."ANALYTICS"."_CONNECTOR_1C168ADB00D2_STAGE"
+      ) e
+    ) x
+  ) ranked
+  WHERE _work_rank = 1
+) s
+ON t."ID" = s."ID" AND t."_KEY_HASH" IS NOT DISTINCT FROM s."_KEY_HASH"
+WHEN MATCHED
+  AND NOT CASE
+    WHEN s._work_era > 0
+      OR (CASE WHEN s."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN s."UPDATED" END IS NULL)
+      OR COALESCE(t."_GENERATION_ID", -1) < 2
+      THEN COALESCE(
+        t._extracted_at > s._extracted_at AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ), FALSE
+      )
+    WHEN CASE
+      WHEN t."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN t."UPDATED"
+    END <> CASE WHEN s."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN s."UPDATED" END
+      THEN CASE
+        WHEN t."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN t."UPDATED"
+      END > CASE WHEN s."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN s."UPDATED" END
+    ELSE COALESCE(
+      t._extracted_at > s._extracted_at AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ), FALSE
+    )
+  END
+  AND s._deleted IS NOT NULL
+  THEN DELETE
+WHEN MATCHED
+  AND NOT CASE
+    WHEN s._work_era > 0
+      OR (CASE WHEN s."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN s."UPDATED" END IS NULL)
+      OR COALESCE(t."_GENERATION_ID", -1) < 2
+      THEN COALESCE(
+        t._extracted_at > s._extracted_at AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ), FALSE
+      )
+    WHEN CASE
+      WHEN t."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN t."UPDATED"
+    END <> CASE WHEN s."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN s."UPDATED" END
+      THEN CASE
+        WHEN t."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN t."UPDATED"
+      END > CASE WHEN s."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN s."UPDATED" END
+    ELSE COALESCE(
+      t._extracted_at > s._extracted_at AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ), FALSE
+    )
+  END
+  AND NOT (
+    t._loaded_at IS NOT NULL
+    AND MD5(t."NOTE") IS NOT DISTINCT FROM MD5(s."NOTE")
+    AND t."UPDATED" IS NOT DISTINCT FROM s."UPDATED"
+    AND t._meta IS NOT DISTINCT FROM s._meta
+    AND t._extra IS NOT DISTINCT FROM s._extra
+  )
+  THEN UPDATE SET "ID" = s."ID",
+  "NOTE" = s."NOTE", "UPDATED" = s."UPDATED", "_EXTRACTED_AT" = s."_EXTRACTED_AT", "_META" = s."_META",
+  "_EXTRA" = s."_EXTRA", "_KEY_HASH" = s."_KEY_HASH", "_GENERATION_ID" = 2, "_SYNC_ID" = 'job',
+  "_LOADED_AT" = CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ)
+WHEN MATCHED
+  AND NOT CASE
+    WHEN s._work_era > 0
+      OR (CASE WHEN s."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN s."UPDATED" END IS NULL)
+      OR COALESCE(t."_GENERATION_ID", -1) < 2
+      THEN COALESCE(
+        t._extracted_at > s._extracted_at AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ), FALSE
+      )
+    WHEN CASE
+      WHEN t."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN t."UPDATED"
+    END <> CASE WHEN s."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN s."UPDATED" END
+      THEN CASE
+        WHEN t."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN t."UPDATED"
+      END > CASE WHEN s."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN s."UPDATED" END
+    ELSE COALESCE(
+      t._extracted_at > s._extracted_at AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ), FALSE
+    )
+  END
+  AND COALESCE(t."_GENERATION_ID", -1) < 2
+  THEN UPDATE SET _generation_id = 2,
+  _extracted_at = s._extracted_at
+WHEN MATCHED AND COALESCE(t."_GENERATION_ID", -1) < 2 THEN UPDATE SET _generation_id = 2
+WHEN NOT MATCHED AND s._deleted IS NULL
+  THEN INSERT (
+    "ID", "NOTE", "UPDATED", "_EXTRACTED_AT", "_META", "_EXTRA", "_KEY_HASH", "_GENERATION_ID",
+    "_FIRST_GENERATION_ID", "_SYNC_ID", "_LOADED_AT", "_FIRST_LOADED_AT"
+  )
+VALUES (
+  s."ID", s."NOTE", s."UPDATED", s."_EXTRACTED_AT", s."_META", s."_EXTRA", s."_KEY_HASH", 2, 2, 'job',
+  CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ),
+  CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ)
+);
+
+DELETE FROM "RAW"."ANALYTICS"."_CONNECTOR_1C168ADB00D2_STAGE";
+
+-- ==== Load beside a refresh, with deletes, null keys and order_by ====
+
+COPY INTO "RAW"."ANALYTICS"."_CONNECTOR_1C168ADB00D2_STAGE" (
+  "ID", "NOTE", "UPDATED", "_EXTRACTED_AT", "_META", "_EXTRA", "_KEY_HASH", "_RECORD_HASH", "_DELETED", "_SEQ"
+)
+FROM @"RAW"."ANALYTICS"."_CONNECTOR_STAGE"/3e4d67315660/ FILES = ('rows.csv.gz') FILE_FORMAT = (
+  TYPE = CSV COMPRESSION = GZIP FIELD_OPTIONALLY_ENCLOSED_BY = '"' ESCAPE_UNENCLOSED_FIELD = NONE NULL_IF = ()
+) ON_ERROR = ABORT_STATEMENT PURGE = TRUE;
+
+SELECT COUNT(
+  CASE
+    WHEN CASE
+      WHEN s._work_era > 0 OR (s._deleted IS NOT NULL AND (s."UPDATED" IS NULL)) THEN FALSE
+      WHEN t."UPDATED" IS DISTINCT FROM s."UPDATED" THEN COALESCE(t."UPDATED" > s."UPDATED", s."UPDATED" IS NULL)
+      ELSE FALSE
+    END
+      THEN 1
+  END
+),
+  COUNT(
+    CASE
+      WHEN NOT CASE
+        WHEN s._work_era > 0 OR (s._deleted IS NOT NULL AND (s."UPDATED" IS NULL))
+          THEN COALESCE(
+            t._extracted_at > s._extracted_at AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ),
+            FALSE
+          )
+        WHEN t."UPDATED" IS DISTINCT FROM s."UPDATED" THEN COALESCE(t."UPDATED" > s."UPDATED", s."UPDATED" IS NULL)
+        ELSE COALESCE(
+          t._extracted_at > s._extracted_at AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ),
+          FALSE
+        )
+      END
+        AND s._deleted IS NOT NULL
+        THEN 1
+    END
+  )
+FROM (
+  SELECT *
+  FROM (
+    SELECT x.*,
+      ROW_NUMBER() OVER (
+        PARTITION BY "ID", "_KEY_HASH"
+        ORDER BY x._work_era DESC NULLS LAST, x."UPDATED" DESC NULLS LAST, x._extracted_at DESC NULLS LAST,
+          x._seq DESC NULLS LAST
+      ) AS _work_rank
+    FROM (
+      SELECT e.*,
+        SUM(CASE WHEN (e._deleted IS NOT NULL AND (e."UPDATED" IS NULL)) THEN 1 ELSE 0 END) OVER (
+          PARTITION BY "ID", "_KEY_HASH" ORDER BY _extracted_at, _seq ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW
+        ) AS _work_era
+      FROM (
+        SELECT "ID", "NOTE", "UPDATED", "_EXTRACTED_AT", PARSE_JSON("_META") AS "_META",
+          PARSE_JSON("_EXTRA") AS "_EXTRA", "_KEY_HASH", "_RECORD_HASH", "_DELETED", "_SEQ"
+        FROM "RAW"."ANALYTICS"."_CONNECTOR_1C168ADB00D2_STAGE"
+      ) e
+    ) x
+  ) ranked
+  WHERE _work_rank = 1
+) s
+JOIN "RAW"."ANALYTICS"."ORDERS" t
+ON t."ID" IS NOT DISTINCT FROM s."ID" AND t."_KEY_HASH" IS NOT DISTINCT FROM s."_KEY_HASH";
+
+MERGE INTO "RAW"."ANALYTICS"."ORDERS" t
+USING (
+  SELECT *
+  FROM (
+    SELECT x.*,
+      ROW_NUMBER() OVER (
+        PARTITION BY "ID", "_KEY_HASH"
+        ORDER BY x._work_era DESC NULLS LAST, x."UPDATED" DESC NULLS LAST, x._extracted_at DESC NULLS LAST,
+          x._seq DESC NULLS LAST
+      ) AS _work_rank
+    FROM (
+      SELECT e.*,
+        SUM(CASE WHEN (e._deleted IS NOT NULL AND (e."UPDATED" IS NULL)) THEN 1 ELSE 0 END) OVER (
+          PARTITION BY "ID", "_KEY_HASH" ORDER BY _extracted_at, _seq ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW
+        ) AS _work_era
+      FROM (
+        SELECT "ID", "NOTE", "UPDATED", "_EXTRACTED_AT", PARSE_JSON("_META") AS "_META",
+          PARSE_JSON("_EXTRA") AS "_EXTRA", "_KEY_HASH", "_RECORD_HASH", "_DELETED", "_SEQ"
+        FROM "RAW"."ANALYTICS"."_CONNECTOR_1C168ADB00D2_STAGE"
+      ) e
+    ) x
+  ) ranked
+  WHERE _work_rank = 1
+) s
+ON t."ID" IS NOT DISTINCT FROM s."ID" AND t."_KEY_HASH" IS NOT DISTINCT FROM s."_KEY_HASH"
+WHEN MATCHED
+  AND NOT CASE
+    WHEN s._work_era > 0 OR (s._deleted IS NOT NULL AND (s."UPDATED" IS NULL))
+      THEN COALESCE(
+        t._extracted_at > s._extracted_at AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ), FALSE
+      )
+    WHEN t."UPDATED" IS DISTINCT FROM s."UPDATED" THEN COALESCE(t."UPDATED" > s."UPDATED", s."UPDATED" IS NULL)
+    ELSE COALESCE(
+      t._extracted_at > s._extracted_at AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ), FALSE
+    )
+  END
+  AND s._deleted IS NOT NULL
+  THEN DELETE
+WHEN MATCHED
+  AND NOT CASE
+    WHEN s._work_era > 0 OR (s._deleted IS NOT NULL AND (s."UPDATED" IS NULL))
+      THEN COALESCE(
+        t._extracted_at > s._extracted_at AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ), FALSE
+      )
+    WHEN t."UPDATED" IS DISTINCT FROM s."UPDATED" THEN COALESCE(t."UPDATED" > s."UPDATED", s."UPDATED" IS NULL)
+    ELSE COALESCE(
+      t._extracted_at > s._extracted_at AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ), FALSE
+    )
+  END
+  AND NOT (
+    t._loaded_at IS NOT NULL
+    AND MD5(t."NOTE") IS NOT DISTINCT FROM MD5(s."NOTE")
+    AND t."UPDATED" IS NOT DISTINCT FROM s."UPDATED"
+    AND t._meta IS NOT DISTINCT FROM s._meta
+    AND t._extra IS NOT DISTINCT FROM s._extra
+  )
+  THEN UPDATE SET "ID" = s."ID",
+  "NOTE" = s."NOTE", "UPDATED" = s."UPDATED", "_EXTRACTED_AT" = s."_EXTRACTED_AT", "_META" = s."_META",
+  "_EXTRA" = s."_EXTRA", "_KEY_HASH" = s."_KEY_HASH", "_GENERATION_ID" = 2, "_SYNC_ID" = 'job',
+  "_LOADED_AT" = CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ)
+WHEN MATCHED
+  AND NOT CASE
+    WHEN s._work_era > 0 OR (s._deleted IS NOT NULL AND (s."UPDATED" IS NULL))
+      THEN COALESCE(
+        t._extracted_at > s._extracted_at AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ), FALSE
+      )
+    WHEN t."UPDATED" IS DISTINCT FROM s."UPDATED" THEN COALESCE(t."UPDATED" > s."UPDATED", s."UPDATED" IS NULL)
+    ELSE COALESCE(
+      t._extracted_at > s._extracted_at AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ), FALSE
+    )
+  END
+  THEN UPDATE SET _generation_id = 2,
+  _extracted_at = s._extracted_at
+WHEN MATCHED AND COALESCE(t."_GENERATION_ID", -1) < 2 THEN UPDATE SET _generation_id = 2
+WHEN NOT MATCHED AND s._deleted IS NULL
+  THEN INSERT (
+    "ID", "NOTE", "UPDATED", "_EXTRACTED_AT", "_META", "_EXTRA", "_KEY_HASH", "_GENERATION_ID",
+    "_FIRST_GENERATION_ID", "_SYNC_ID", "_LOADED_AT", "_FIRST_LOADED_AT"
+  )
+VALUES (
+  s."ID", s."NOTE", s."UPDATED", s."_EXTRACTED_AT", s."_META", s."_EXTRA", s."_KEY_HASH", 2, 2, 'job',
+  CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ),
+  CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ)
+);
+
+DELETE FROM "RAW"."ANALYTICS"."_CONNECTOR_1C168ADB00D2_STAGE";
+
+-- ==== Swap: the shrink guard's measure ====
+
+SELECT (SELECT COUNT(*) FROM "RAW"."ANALYTICS"."ORDERS" t WHERE TRUE),
+  (SELECT COUNT(*) FROM "RAW"."ANALYTICS"."ORDERS_TEMP"),
+  (
+    SELECT COUNT(*)
+    FROM "RAW"."ANALYTICS"."ORDERS" t
+    LEFT JOIN (SELECT "ID", "_KEY_HASH", TRUE AS _work_matched FROM "RAW"."ANALYTICS"."ORDERS_TEMP") o
+    ON t."ID" IS NOT DISTINCT FROM o."ID" AND t."_KEY_HASH" IS NOT DISTINCT FROM o."_KEY_HASH"
+    WHERE o._work_matched IS NULL AND TRUE
+  );
+
+-- ==== Swap ====
+
+INSERT OVERWRITE INTO "RAW"."ANALYTICS"."ORDERS" (
+  "ID", "NOTE", "UPDATED", "_GENERATION_ID", "_FIRST_GENERATION_ID", "_SYNC_ID", "_EXTRACTED_AT", "_LOADED_AT",
+  "_FIRST_LOADED_AT", "_META", "_EXTRA", "_KEY_HASH"
+)
+SELECT s."ID", s."NOTE", s."UPDATED", s."_GENERATION_ID",
+  CASE WHEN t._work_rank IS NOT NULL THEN t."_FIRST_GENERATION_ID" ELSE s."_FIRST_GENERATION_ID" END,
+  s."_SYNC_ID", s."_EXTRACTED_AT",
+  COALESCE(
+    CASE WHEN t._work_digest = HASH(MD5(s."NOTE"), s."UPDATED", s._meta, s._extra) THEN t._loaded_at END,
+      CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ)
+  ),
+  CASE
+    WHEN t._work_rank IS NOT NULL THEN t."_FIRST_LOADED_AT" ELSE CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ)
+  END,
+  s."_META", s."_EXTRA", s."_KEY_HASH"
+FROM "RAW"."ANALYTICS"."ORDERS_TEMP" s
+LEFT JOIN (
+  SELECT *
+  FROM (
+    SELECT "ID", "_KEY_HASH", "_FIRST_GENERATION_ID", "_FIRST_LOADED_AT", "_LOADED_AT",
+      HASH(MD5(t."NOTE"), t."UPDATED", t._meta, t._extra) AS _work_digest,
+      ROW_NUMBER() OVER (PARTITION BY "ID", "_KEY_HASH" ORDER BY _first_loaded_at) AS _work_rank
+    FROM "RAW"."ANALYTICS"."ORDERS" t
+  ) ranked
+  WHERE _work_rank = 1
+) t
+ON t."ID" IS NOT DISTINCT FROM s."ID" AND t."_KEY_HASH" IS NOT DISTINCT FROM s."_KEY_HASH";
+
+-- ==== Swap after a change of key ====
+
+INSERT OVERWRITE INTO "RAW"."ANALYTICS"."ORDERS" (
+  "ID", "NOTE", "UPDATED", "_GENERATION_ID", "_FIRST_GENERATION_ID", "_SYNC_ID", "_EXTRACTED_AT", "_LOADED_AT",
+  "_FIRST_LOADED_AT", "_META", "_EXTRA", "_KEY_HASH"
+)
+SELECT s."ID", s."NOTE", s."UPDATED", s."_GENERATION_ID", s."_FIRST_GENERATION_ID", s."_SYNC_ID",
+  s."_EXTRACTED_AT",
+  CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ),
+  CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ),
+  s."_META", s."_EXTRA", s."_KEY_HASH"
+FROM "RAW"."ANALYTICS"."ORDERS_TEMP" s;
+
+-- ==== Replace a range: the shrink guard's measure ====
+
+SELECT (
+  SELECT COUNT(*)
+  FROM "RAW"."ANALYTICS"."ORDERS" t
+  WHERE (
+    t."UPDATED" >= CAST('2026-01-01T00:00:00Z' AS TIMESTAMP_TZ)
+    AND t."UPDATED" < CAST('2026-02-01T00:00:00Z' AS TIMESTAMP_TZ)
+  )
+),
+  (SELECT COUNT(*) FROM "RAW"."ANALYTICS"."ORDERS_TEMP"),
+  (
+    SELECT COUNT(*)
+    FROM "RAW"."ANALYTICS"."ORDERS" t
+    LEFT JOIN (SELECT "ID", "_KEY_HASH", TRUE AS _work_matched FROM "RAW"."ANALYTICS"."ORDERS_TEMP") o
+    ON t."ID" IS NOT DISTINCT FROM o."ID" AND t."_KEY_HASH" IS NOT DISTINCT FROM o."_KEY_HASH"
+    WHERE o._work_matched IS NULL
+      AND (
+        t."UPDATED" >= CAST('2026-01-01T00:00:00Z' AS TIMESTAMP_TZ)
+        AND t."UPDATED" < CAST('2026-02-01T00:00:00Z' AS TIMESTAMP_TZ)
+      )
+      AND COALESCE(t._extracted_at < CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ), TRUE)
+  );
+
+-- ==== Replace a range ====
+
+DELETE FROM "RAW"."ANALYTICS"."ORDERS" t
+USING (
+  SELECT DISTINCT t."ID", t."_KEY_HASH"
+  FROM "RAW"."ANALYTICS"."ORDERS" t
+  LEFT JOIN (SELECT "ID", "_KEY_HASH", TRUE AS _work_matched FROM "RAW"."ANALYTICS"."ORDERS_TEMP") o
+  ON t."ID" IS NOT DISTINCT FROM o."ID" AND t."_KEY_HASH" IS NOT DISTINCT FROM o."_KEY_HASH"
+  WHERE o._work_matched IS NULL
+    AND (
+      t."UPDATED" >= CAST('2026-01-01T00:00:00Z' AS TIMESTAMP_TZ)
+      AND t."UPDATED" < CAST('2026-02-01T00:00:00Z' AS TIMESTAMP_TZ)
+    )
+    AND COALESCE(t._extracted_at < CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ), TRUE)
+) v
+WHERE t."ID" IS NOT DISTINCT FROM v."ID"
+  AND t."_KEY_HASH" IS NOT DISTINCT FROM v."_KEY_HASH"
+  AND (
+    t."UPDATED" >= CAST('2026-01-01T00:00:00Z' AS TIMESTAMP_TZ)
+    AND t."UPDATED" < CAST('2026-02-01T00:00:00Z' AS TIMESTAMP_TZ)
+  )
+  AND COALESCE(t._extracted_at < CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ), TRUE);
+
+UPDATE "RAW"."ANALYTICS"."ORDERS" t
+SET "ID" = s."ID", "NOTE" = s."NOTE", "UPDATED" = s."UPDATED", "_GENERATION_ID" = s."_GENERATION_ID",
+  "_SYNC_ID" = s."_SYNC_ID", "_EXTRACTED_AT" = s."_EXTRACTED_AT",
+  "_LOADED_AT" = CASE
+    WHEN (
+      t._loaded_at IS NOT NULL
+      AND MD5(t."NOTE") IS NOT DISTINCT FROM MD5(s."NOTE")
+      AND t."UPDATED" IS NOT DISTINCT FROM s."UPDATED"
+      AND t._meta IS NOT DISTINCT FROM s._meta
+      AND t._extra IS NOT DISTINCT FROM s._extra
+    )
+      THEN t._loaded_at
+    ELSE CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ)
+  END,
+  "_META" = s."_META", "_EXTRA" = s."_EXTRA", "_KEY_HASH" = s."_KEY_HASH"
+FROM "RAW"."ANALYTICS"."ORDERS_TEMP" s
+WHERE t."ID" IS NOT DISTINCT FROM s."ID"
+  AND t."_KEY_HASH" IS NOT DISTINCT FROM s."_KEY_HASH"
+  AND NOT CASE
+    WHEN FALSE
+      OR (
+        (
+          t."UPDATED" >= CAST('2026-01-01T00:00:00Z' AS TIMESTAMP_TZ)
+          AND t."UPDATED" < CAST('2026-02-01T00:00:00Z' AS TIMESTAMP_TZ)
+        )
+        AND COALESCE(t._extracted_at < CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ), TRUE)
+      )
+      THEN COALESCE(
+        t._extracted_at > s._extracted_at AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ), FALSE
+      )
+    WHEN CASE
+      WHEN t."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN t."UPDATED"
+    END <> CASE WHEN s."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN s."UPDATED" END
+      THEN CASE
+        WHEN t."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN t."UPDATED"
+      END > CASE WHEN s."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN s."UPDATED" END
+    ELSE COALESCE(
+      t._extracted_at > s._extracted_at AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ), FALSE
+    )
+  END
+  AND (
+    NOT (
+      t._loaded_at IS NOT NULL
+      AND MD5(t."NOTE") IS NOT DISTINCT FROM MD5(s."NOTE")
+      AND t."UPDATED" IS NOT DISTINCT FROM s."UPDATED"
+      AND t._meta IS NOT DISTINCT FROM s._meta
+      AND t._extra IS NOT DISTINCT FROM s._extra
+    )
+      OR t._generation_id IS DISTINCT FROM s._generation_id
+  );
+
+INSERT INTO "RAW"."ANALYTICS"."ORDERS" (
+  "ID", "NOTE", "UPDATED", "_GENERATION_ID", "_FIRST_GENERATION_ID", "_SYNC_ID", "_EXTRACTED_AT", "_LOADED_AT",
+  "_FIRST_LOADED_AT", "_META", "_EXTRA", "_KEY_HASH"
+)
+SELECT s."ID", s."NOTE", s."UPDATED", s."_GENERATION_ID", s."_FIRST_GENERATION_ID", s."_SYNC_ID",
+  s."_EXTRACTED_AT",
+  CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ),
+  CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ),
+  s."_META", s."_EXTRA", s."_KEY_HASH"
+FROM "RAW"."ANALYTICS"."ORDERS_TEMP" s
+LEFT JOIN (SELECT "ID", "_KEY_HASH", TRUE AS _work_matched FROM "RAW"."ANALYTICS"."ORDERS") o
+ON s."ID" IS NOT DISTINCT FROM o."ID" AND s."_KEY_HASH" IS NOT DISTINCT FROM o."_KEY_HASH"
+WHERE o._work_matched IS NULL;
+
+-- ==== Add a temp table's rows ====
+
+UPDATE "RAW"."ANALYTICS"."ORDERS" t
+SET "ID" = s."ID", "NOTE" = s."NOTE", "UPDATED" = s."UPDATED", "_GENERATION_ID" = s."_GENERATION_ID",
+  "_SYNC_ID" = s."_SYNC_ID", "_EXTRACTED_AT" = s."_EXTRACTED_AT",
+  "_LOADED_AT" = CASE
+    WHEN (
+      t._loaded_at IS NOT NULL
+      AND MD5(t."NOTE") IS NOT DISTINCT FROM MD5(s."NOTE")
+      AND t."UPDATED" IS NOT DISTINCT FROM s."UPDATED"
+      AND t._meta IS NOT DISTINCT FROM s._meta
+      AND t._extra IS NOT DISTINCT FROM s._extra
+    )
+      THEN t._loaded_at
+    ELSE CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ)
+  END,
+  "_META" = s."_META", "_EXTRA" = s."_EXTRA", "_KEY_HASH" = s."_KEY_HASH"
+FROM "RAW"."ANALYTICS"."ORDERS_TEMP" s
+WHERE t."ID" IS NOT DISTINCT FROM s."ID"
+  AND t."_KEY_HASH" IS NOT DISTINCT FROM s."_KEY_HASH"
+  AND NOT CASE
+    WHEN FALSE OR FALSE
+      THEN COALESCE(
+        t._extracted_at > s._extracted_at AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ), FALSE
+      )
+    WHEN CASE
+      WHEN t."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN t."UPDATED"
+    END <> CASE WHEN s."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN s."UPDATED" END
+      THEN CASE
+        WHEN t."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN t."UPDATED"
+      END > CASE WHEN s."UPDATED" <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ) THEN s."UPDATED" END
+    ELSE COALESCE(
+      t._extracted_at > s._extracted_at AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ), FALSE
+    )
+  END
+  AND (
+    NOT (
+      t._loaded_at IS NOT NULL
+      AND MD5(t."NOTE") IS NOT DISTINCT FROM MD5(s."NOTE")
+      AND t."UPDATED" IS NOT DISTINCT FROM s."UPDATED"
+      AND t._meta IS NOT DISTINCT FROM s._meta
+      AND t._extra IS NOT DISTINCT FROM s._extra
+    )
+      OR t._generation_id IS DISTINCT FROM s._generation_id
+  );
+
+INSERT INTO "RAW"."ANALYTICS"."ORDERS" (
+  "ID", "NOTE", "UPDATED", "_GENERATION_ID", "_FIRST_GENERATION_ID", "_SYNC_ID", "_EXTRACTED_AT", "_LOADED_AT",
+  "_FIRST_LOADED_AT", "_META", "_EXTRA", "_KEY_HASH"
+)
+SELECT s."ID", s."NOTE", s."UPDATED", s."_GENERATION_ID", s."_FIRST_GENERATION_ID", s."_SYNC_ID",
+  s."_EXTRACTED_AT",
+  CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ),
+  CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ),
+  s."_META", s."_EXTRA", s."_KEY_HASH"
+FROM "RAW"."ANALYTICS"."ORDERS_TEMP" s
+LEFT JOIN (SELECT "ID", "_KEY_HASH", TRUE AS _work_matched FROM "RAW"."ANALYTICS"."ORDERS") o
+ON s."ID" IS NOT DISTINCT FROM o."ID" AND s."_KEY_HASH" IS NOT DISTINCT FROM o."_KEY_HASH"
+WHERE o._work_matched IS NULL;
+
+-- ==== Drop old generations: the shrink guard's measure ====
+
+SELECT (SELECT COUNT(*) FROM "RAW"."ANALYTICS"."ORDERS"),
+  (SELECT COUNT(*) FROM "RAW"."ANALYTICS"."ORDERS" t WHERE NOT COALESCE("_GENERATION_ID", -1) < 2),
+  (SELECT COUNT(*) FROM "RAW"."ANALYTICS"."ORDERS" WHERE COALESCE("_GENERATION_ID", -1) < 2);
+
+-- ==== Drop old generations ====
+
+DELETE FROM "RAW"."ANALYTICS"."ORDERS" WHERE COALESCE("_GENERATION_ID", -1) < 2;
+
+-- ==== Clear: the shrink guard's measure ====
+
+SELECT (SELECT COUNT(*) FROM "RAW"."ANALYTICS"."ORDERS");
+
+-- ==== Clear ====
+
+DELETE FROM "RAW"."ANALYTICS"."ORDERS";
+
+-- ==== Correct times that a wrong clock wrote ====
+
+UPDATE "RAW"."ANALYTICS"."ORDERS"
+SET _extracted_at = CASE
+  WHEN _extracted_at > CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ)
+    THEN CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ)
+  ELSE _extracted_at
+END,
+  _loaded_at = CASE
+    WHEN _loaded_at > CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ)
+      THEN CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ)
+    ELSE _loaded_at
+  END,
+  _first_loaded_at = CASE
+    WHEN _first_loaded_at > CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ)
+      THEN CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ)
+    ELSE _first_loaded_at
+  END
+WHERE _extracted_at > CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ)
+  OR _loaded_at > CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ)
+  OR _first_loaded_at > CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ);
+
+-- ==== Describe the generations ====
+
+SELECT _generation_id, COUNT(*), MIN("UPDATED"), MAX("UPDATED"), SUM("ID")
+FROM "RAW"."ANALYTICS"."ORDERS"
+GROUP BY _generation_id
+ORDER BY _generation_id NULLS FIRST;
+
+SELECT *
+FROM (
+  SELECT _work_kind,
+    COUNT(*) OVER (PARTITION BY _work_kind) AS _work_count,
+    ROW_NUMBER() OVER (PARTITION BY _work_kind ORDER BY "ID") AS _work_rank,
+    "ID"
+  FROM (
+    SELECT "ID",
+      CASE
+        WHEN _work_last >= 2 THEN 'found'
+        WHEN _work_cursor < (SELECT MIN("UPDATED") FROM "RAW"."ANALYTICS"."ORDERS" WHERE _generation_id >= 2)
+          THEN 'forgotten'
+        ELSE 'missing'
+      END AS _work_kind
+    FROM (
+      SELECT "ID",
+        MAX(COALESCE(_generation_id, -1)) AS _work_last,
+        MIN(COALESCE(_first_generation_id, -1)) AS _work_first,
+        MIN(_first_loaded_at) AS _first_loaded_at,
+        MAX("UPDATED") AS _work_cursor
+      FROM "RAW"."ANALYTICS"."ORDERS"
+      GROUP BY "ID"
+    ) k
+    WHERE _work_last < 2 OR (_work_first = 2 AND _first_loaded_at <= CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ))
+  ) d
+) n
+WHERE _work_rank <= 10
+ORDER BY _work_rank;
+
+SELECT MIN("UPDATED"), MAX("UPDATED") FROM "RAW"."ANALYTICS"."ORDERS" WHERE _generation_id >= 2;
+
+-- ==== Rename the table ====
+
+DROP TABLE IF EXISTS "RAW"."ANALYTICS"."_CONNECTOR_1C168ADB00D2_STAGE";
+
+ALTER TABLE "RAW"."ANALYTICS"."ORDERS" RENAME TO "RAW"."ANALYTICS"."SALES";

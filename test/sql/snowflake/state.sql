@@ -1,0 +1,117 @@
+-- ==== Inspect, and again on finding that the tables are missing ====
+
+SELECT 'column', CAST(table_name AS VARCHAR), CAST(column_name AS VARCHAR), CAST(data_type AS VARCHAR),
+  CAST(numeric_precision AS VARCHAR), CAST(numeric_scale AS VARCHAR), CAST(is_required AS VARCHAR),
+  CAST(is_referenced AS VARCHAR)
+FROM (
+  SELECT table_name, column_name, data_type,
+    COALESCE(numeric_precision, datetime_precision, 9) AS numeric_precision,
+    numeric_scale,
+    is_nullable = 'NO' AND column_default IS NULL AND COALESCE(is_identity, 'NO') = 'NO' AS is_required,
+    FALSE AS is_referenced
+  FROM "RAW".INFORMATION_SCHEMA.COLUMNS
+  WHERE table_schema = 'ANALYTICS'
+) c
+WHERE LOWER(table_name) IN (?) OR LOWER(table_name) LIKE '_connector_%'
+UNION ALL
+SELECT 'state', CAST(table_name AS VARCHAR), CAST(version AS VARCHAR), CAST(live_token AS VARCHAR),
+  CAST(refresh_token AS VARCHAR), CAST(table_state AS VARCHAR), CAST(live_state AS VARCHAR),
+  CAST(refresh_state AS VARCHAR)
+FROM "RAW"."ANALYTICS"."_CONNECTOR_STATE"
+WHERE table_name IN (?)
+UNION ALL
+SELECT 'facts',
+  CAST(CASE WHEN EXISTS (SELECT 1 FROM "RAW"."ANALYTICS"."ORDERS") THEN 'y' ELSE 'n' END AS VARCHAR),
+  CAST(DATE_PART(EPOCH_MILLISECOND, CURRENT_TIMESTAMP()) AS VARCHAR),
+  CAST(NULL AS VARCHAR), CAST(NULL AS VARCHAR), CAST(NULL AS VARCHAR), CAST(NULL AS VARCHAR), CAST(NULL AS VARCHAR); -- ["orders","orders"]
+
+SELECT 'column', CAST(table_name AS VARCHAR), CAST(column_name AS VARCHAR), CAST(data_type AS VARCHAR),
+  CAST(numeric_precision AS VARCHAR), CAST(numeric_scale AS VARCHAR), CAST(is_required AS VARCHAR),
+  CAST(is_referenced AS VARCHAR)
+FROM (
+  SELECT table_name, column_name, data_type,
+    COALESCE(numeric_precision, datetime_precision, 9) AS numeric_precision,
+    numeric_scale,
+    is_nullable = 'NO' AND column_default IS NULL AND COALESCE(is_identity, 'NO') = 'NO' AS is_required,
+    FALSE AS is_referenced
+  FROM "RAW".INFORMATION_SCHEMA.COLUMNS
+  WHERE table_schema = 'ANALYTICS'
+) c
+WHERE LOWER(table_name) IN (?) OR LOWER(table_name) LIKE '_connector_%'
+UNION ALL
+SELECT 'facts', CAST('n' AS VARCHAR),
+  CAST(DATE_PART(EPOCH_MILLISECOND, CURRENT_TIMESTAMP()) AS VARCHAR),
+  CAST(NULL AS VARCHAR), CAST(NULL AS VARCHAR), CAST(NULL AS VARCHAR), CAST(NULL AS VARCHAR), CAST(NULL AS VARCHAR); -- ["orders"]
+
+SELECT 1 FROM "RAW".INFORMATION_SCHEMA.SCHEMATA WHERE schema_name = 'ANALYTICS';
+
+-- ==== The first commit ====
+
+CREATE SCHEMA IF NOT EXISTS "RAW"."ANALYTICS";
+
+CREATE STAGE IF NOT EXISTS "RAW"."ANALYTICS"."_CONNECTOR_STAGE";
+
+CREATE TABLE IF NOT EXISTS "RAW"."ANALYTICS"."_CONNECTOR_STATE" (
+  table_name VARCHAR NOT NULL, version VARCHAR NOT NULL, live_token VARCHAR NOT NULL, refresh_token VARCHAR NOT NULL,
+  table_state VARCHAR NOT NULL, live_state VARCHAR NOT NULL, refresh_state VARCHAR NOT NULL
+);
+
+MERGE INTO "RAW"."ANALYTICS"."_CONNECTOR_STATE" t USING (SELECT ? AS table_name) s ON t.table_name = s.table_name
+WHEN NOT MATCHED THEN INSERT (table_name, live_token, live_state) VALUES (?, ?, ?); -- ["orders","orders","new","{}"]
+
+-- ==== Create a table, and add a JSON column ====
+
+CREATE TABLE IF NOT EXISTS "RAW"."ANALYTICS"."ORDERS" (
+  "ID" NUMBER(38,0), "NOTE" VARCHAR, "UPDATED" TIMESTAMP_TZ, "_GENERATION_ID" NUMBER(38,0),
+  "_FIRST_GENERATION_ID" NUMBER(38,0), "_SYNC_ID" VARCHAR, "_EXTRACTED_AT" TIMESTAMP_TZ, "_LOADED_AT" TIMESTAMP_TZ,
+  "_FIRST_LOADED_AT" TIMESTAMP_TZ, "_META" VARIANT, "_EXTRA" VARIANT
+);
+
+CREATE TRANSIENT TABLE IF NOT EXISTS "RAW"."ANALYTICS"."_CONNECTOR_1C168ADB00D2_STAGE" (
+  "ID" NUMBER(38,0), "NOTE" VARCHAR, "UPDATED" TIMESTAMP_TZ, "_EXTRACTED_AT" TIMESTAMP_TZ, "_META" VARCHAR,
+  "_EXTRA" VARCHAR, "_KEY_HASH" VARCHAR, "_RECORD_HASH" VARCHAR, "_DELETED" BOOLEAN, "_SEQ" NUMBER(38,0)
+);
+
+ALTER TABLE "RAW"."ANALYTICS"."ORDERS" ADD COLUMN IF NOT EXISTS "TAGS" VARIANT;
+
+ALTER TABLE "RAW"."ANALYTICS"."_CONNECTOR_1C168ADB00D2_STAGE" ADD COLUMN IF NOT EXISTS "TAGS" VARCHAR;
+
+-- ==== What surrounds the steps of a later commit ====
+
+BEGIN TRANSACTION;
+
+UPDATE "RAW"."ANALYTICS"."_CONNECTOR_STATE"
+SET live_token = ?, live_state = ?
+WHERE table_name = ? AND live_token = ? AND EXISTS (SELECT 1 FROM "RAW"."ANALYTICS"."ORDERS"); -- ["new","{}","orders","old"]
+
+COPY INTO "RAW"."ANALYTICS"."_CONNECTOR_1C168ADB00D2_STAGE" (
+  "ID", "NOTE", "UPDATED", "TAGS", "_EXTRACTED_AT", "_META", "_EXTRA", "_KEY_HASH", "_RECORD_HASH", "_DELETED", "_SEQ"
+)
+FROM @"RAW"."ANALYTICS"."_CONNECTOR_STAGE"/3e4d67315660/ FILES = ('rows.csv.gz') FILE_FORMAT = (
+  TYPE = CSV COMPRESSION = GZIP FIELD_OPTIONALLY_ENCLOSED_BY = '"' ESCAPE_UNENCLOSED_FIELD = NONE NULL_IF = ()
+) ON_ERROR = ABORT_STATEMENT PURGE = TRUE;
+
+INSERT INTO "RAW"."ANALYTICS"."ORDERS" (
+  "ID", "NOTE", "UPDATED", "TAGS", "_EXTRACTED_AT", "_META", "_EXTRA", "_GENERATION_ID", "_FIRST_GENERATION_ID",
+  "_SYNC_ID", "_LOADED_AT", "_FIRST_LOADED_AT"
+)
+SELECT s."ID", s."NOTE", s."UPDATED", s."TAGS", s."_EXTRACTED_AT", s."_META", s."_EXTRA", 2, 2, 'job',
+  CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ),
+  CAST('2026-03-01T12:00:00.000Z' AS TIMESTAMP_TZ)
+FROM (
+  SELECT "ID", "NOTE", "UPDATED", PARSE_JSON("TAGS") AS "TAGS", "_EXTRACTED_AT", PARSE_JSON("_META") AS "_META",
+    PARSE_JSON("_EXTRA") AS "_EXTRA", "_KEY_HASH", "_RECORD_HASH", "_DELETED", "_SEQ"
+  FROM "RAW"."ANALYTICS"."_CONNECTOR_1C168ADB00D2_STAGE"
+) s;
+
+DELETE FROM "RAW"."ANALYTICS"."_CONNECTOR_1C168ADB00D2_STAGE";
+
+UPDATE "RAW"."ANALYTICS"."_CONNECTOR_STATE"
+SET live_state = ?
+WHERE table_name = ? AND NOT EXISTS (SELECT 1 FROM "RAW"."ANALYTICS"."ORDERS"); -- ["null","orders"]
+
+COMMIT;
+
+-- ==== Drop a temp table ====
+
+DROP TABLE IF EXISTS "RAW"."ANALYTICS"."ORDERS_TEMP";
