@@ -1,4 +1,7 @@
+import { recogniseAcrossCopies } from "./copies.js";
+import { maskError } from "./mask-error.js";
 import { redact } from "./secrets.js";
+import { userLineOf } from "./user-code.js";
 
 /**
  * What should happen after a failure. Any other error counts as `transient`, unless it is plainly a bug.
@@ -12,22 +15,33 @@ import { redact } from "./secrets.js";
  */
 export type FailureKind = "transient" | "fatal" | "config" | "unavailable" | "needs-person" | "busy";
 
+/** Secrets are masked in its message, and in its `cause`. */
 export class ConnectorError extends Error {
+  static {
+    recogniseAcrossCopies("ConnectorError", ConnectorError);
+  }
+
   override name = "ConnectorError";
 
   constructor(
     readonly kind: FailureKind,
     message: string,
+    options?: ErrorOptions,
   ) {
-    super(redact(message));
+    super(redact(message), options);
+    maskError(this, redact);
   }
 }
 
 export class ConfigError extends ConnectorError {
+  static {
+    recogniseAcrossCopies("ConfigError", ConfigError);
+  }
+
   override name = "ConfigError";
 
-  constructor(message: string) {
-    super("config", message);
+  constructor(message: string, options?: ErrorOptions) {
+    super("config", message, options);
   }
 }
 
@@ -38,9 +52,13 @@ export function failureKind(error: unknown): FailureKind {
   return isBug ? "fatal" : "transient";
 }
 
-/** One line that is safe to print or store. */
-export function describeError(error: unknown): string {
+const BUGS = [TypeError, ReferenceError, RangeError, SyntaxError, URIError];
+
+/** One line that is safe to print or store. For a bug in a user's code, it ends with the file and line. */
+export function describeError(error: unknown, isBug = BUGS.some((type) => error instanceof type)): string {
   // A refused connection to a name with several addresses has no message of its own.
   const cause: unknown = error instanceof AggregateError && !error.message ? error.errors[0] : error;
-  return redact(cause instanceof Error ? cause.message : String(cause)).replace(/\s*\n\s*/g, " ");
+  const message = cause instanceof Error ? cause.message : String(cause);
+  const line = isBug && error instanceof Error && userLineOf(error);
+  return redact(line ? `${message} (at ${line})` : message).replace(/\s*\n\s*/g, " ");
 }

@@ -1,3 +1,4 @@
+export * from "./copies.js";
 export * from "./decimal-digits.js";
 export * from "./destination.js";
 export * from "./errors.js";
@@ -5,6 +6,7 @@ export * from "./fields.js";
 export * from "./fingerprint.js";
 export * from "./giving-way.js";
 export * from "./json.js";
+export * from "./mask-error.js";
 export * from "./plain-rows.js";
 export * from "./recent-records.js";
 export * from "./requests.js";
@@ -12,3 +14,4 @@ export * from "./secrets.js";
 export * from "./source.js";
 export * from "./table-names.js";
 export * from "./text.js";
+export * from "./user-code.js";

@@ -1,14 +1,18 @@
 import { randomUUID } from "node:crypto";
+import { recogniseAcrossCopies, sharedByCopies } from "./copies.js";
 import { fitsDouble } from "./decimal-digits.js";
 
 // Node 20's JSON functions cannot carry a number's text, so it crosses them as a string that no data can imitate.
-const MARK = `${randomUUID().slice(-12)}#`;
+const writing = sharedByCopies("json", { mark: `${randomUUID().slice(-12)}#`, isMarking: false, hasMarked: false });
+const MARK = writing.mark;
 const MARKED = new RegExp(`"${MARK}([^"]*)"`, "g");
-let marking = false;
-let marked = false;
 
 /** A JSON number that a double would round. `String(value)` gives every digit. */
 export class ExactNumber {
+  static {
+    recogniseAcrossCopies("ExactNumber", ExactNumber);
+  }
+
   constructor(readonly text: string) {}
 
   toString(): string {
@@ -16,8 +20,8 @@ export class ExactNumber {
   }
 
   toJSON(): string {
-    marked = true;
-    return marking ? MARK + this.text : this.text;
+    writing.hasMarked = true;
+    return writing.isMarking ? MARK + this.text : this.text;
   }
 }
 
@@ -44,8 +48,8 @@ export function parseJson(text: string): unknown {
 
 /** `JSON.stringify`, except that an `ExactNumber` or a bigint is written as a number, or as `respell` says. */
 export function stringifyJson(value: unknown, indent?: number, respell?: (number: string) => string): string {
-  marking = true;
-  marked = false;
+  writing.isMarking = true;
+  writing.hasMarked = false;
   let text: string;
   try {
     text = JSON.stringify(value, undefined, indent);
@@ -57,9 +61,9 @@ export function stringifyJson(value: unknown, indent?: number, respell?: (number
       indent,
     );
   } finally {
-    marking = false;
+    writing.isMarking = false;
   }
-  if (!marked) return text;
+  if (!writing.hasMarked) return text;
   return respell ? text.replace(MARKED, (_, number) => respell(number)) : text.replace(MARKED, "$1");
 }
 

@@ -1,24 +1,25 @@
 import { z } from "zod";
+import { sharedByCopies } from "./copies.js";
 
 // Masking anything shorter would garble ordinary words.
 const SHORTEST_SECRET = 4;
 
-let spellings: string[] = [];
+const secrets = sharedByCopies("secrets", { spellings: [] as string[] });
 
 /** Masks `value` in every later message of this process. Needed only for secrets that arrive at run time. */
 export function hideSecret(value: string): string {
-  if (value.length >= SHORTEST_SECRET && !spellings.includes(value)) {
+  if (value.length >= SHORTEST_SECRET && !secrets.spellings.includes(value)) {
     const formEncoded = new URLSearchParams({ value }).toString().slice("value=".length);
     const inJson = JSON.stringify(value).slice(1, -1);
     const forms = [value, encodeURIComponent(value.toWellFormed()), formEncoded, inJson, inJson.replaceAll("/", "\\/")];
     // Longest first, or a secret that contains another would be half shown.
-    spellings = [...new Set([...spellings, ...forms])].sort((a, b) => b.length - a.length);
+    secrets.spellings = [...new Set([...secrets.spellings, ...forms])].sort((a, b) => b.length - a.length);
   }
   return value;
 }
 
 export function redact(text: string): string {
-  return spellings.reduce((masked, spelling) => masked.replaceAll(spelling, "***"), text);
+  return secrets.spellings.reduce((masked, spelling) => masked.replaceAll(spelling, "***"), text);
 }
 
 /** A configuration value that never appears in a log, an error or the run history. */

@@ -14,7 +14,7 @@ export interface SourceChange {
 }
 
 /** The key under which a record may carry such changes. They go into its `_meta`. */
-export const SOURCE_CHANGES = Symbol("changes");
+export const SOURCE_CHANGES = Symbol.for("connector.sourceChanges");
 
 /** A half-open range of epoch milliseconds. */
 export type TimeRange = [from: number, to: number];

@@ -1,4 +1,4 @@
-import { CUT, literalPattern } from "connector/contracts";
+import { CUT, literalPattern, maskError } from "connector/contracts";
 import { hasMembers } from "./json-text.js";
 import { READINGS } from "./readings.js";
 
@@ -46,12 +46,9 @@ export class MessageMask {
     return masked.replace(new RegExp(pairs, "gi"), "$1$2***");
   }
 
-  /** The same error, so that its kind is kept. */
+  /** The same error, so that its kind is kept, with its causes masked too. */
   applyTo(error: unknown): unknown {
-    if (!(error instanceof Error)) return this.apply(String(error));
-    for (const part of ["message", "stack"] as const)
-      Object.defineProperty(error, part, { value: this.apply(error[part] ?? ""), configurable: true, writable: true });
-    return error;
+    return maskError(error, (text) => this.apply(text));
   }
 
   #withoutValues(message: string): string {

@@ -36,12 +36,15 @@ export interface JobResult {
 export class JobError extends ConnectorError {
   override name = "JobError";
 
-  constructor(readonly result: JobResult) {
+  constructor(
+    readonly result: JobResult,
+    options?: ErrorOptions,
+  ) {
     const failed = result.streams.filter(({ status }) => status === "failed");
     const reasons = [...new Set(failed.map(({ reason }) => reason))];
     const streamsOf = (reason?: string): string =>
       failed.flatMap((each) => (each.reason === reason ? each.stream : [])).join(", ");
-    super(overallKind(result.streams), reasons.map((reason) => `${streamsOf(reason)}: ${reason}`).join("; "));
+    super(overallKind(result.streams), reasons.map((reason) => `${streamsOf(reason)}: ${reason}`).join("; "), options);
   }
 }
 

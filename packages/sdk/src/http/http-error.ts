@@ -1,4 +1,4 @@
-import { ConnectorError, excerpt, type FailureKind } from "connector/contracts";
+import { ConnectorError, excerpt, type FailureKind, recogniseAcrossCopies } from "connector/contracts";
 
 const ADVICE: Record<number, string> = {
   202: "the answer is not ready",
@@ -10,6 +10,10 @@ const ADVICE: Record<number, string> = {
 const LONGEST_EXCERPT = 200;
 
 export class HttpError extends ConnectorError {
+  static {
+    recogniseAcrossCopies("HttpError", HttpError);
+  }
+
   override name = "HttpError";
 
   constructor(
