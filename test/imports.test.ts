@@ -70,7 +70,7 @@ test("packages depend on each other in one direction, and on libraries whose ver
 test("built-in connectors stand on what anyone's may, and the simulator on nothing of ours", () => {
   const ours = (name) => declaredBy(name).flatMap((each) => each.split("@connector/").slice(1));
   expect(ours("source-sprout")).toEqual(["sdk"]);
-  expect(ours("source-file")).toEqual(["sdk"]);
+  expect(ours("source-file")).toEqual(["plain-lines", "sdk"]);
   for (const name of NAMES.filter((each) => each.startsWith("destination-")))
     expect(["contracts", "time", "warehouse"]).toEqual(expect.arrayContaining(ours(name)));
   // It must not share a mistake with the connector that it tests.

@@ -1,5 +1,5 @@
 import { sync } from "connector";
-import { PlainRow } from "connector/sdk";
+import { PlainRow } from "connector/plain-lines";
 import fileSource from "connector/source-file";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -182,6 +182,16 @@ test.for([
   project.write("sales.csv", `id,x\n${manyLines("")}${lines}`);
   await project.load();
   expect(await project.rows("select x from sales where id = '0'")).toEqual([[value]]);
+});
+
+test("the file source of another copy of the package parses every line", async () => {
+  const { default: builtCopy } = await import("../../dist/bundle/source-file.js");
+  const project = salesProject({});
+  project.write("sales.csv", `id,x\n${manyLines("a")}`);
+  await sync({ config: project.config, connectors: { source: async () => builtCopy } });
+  expect(await project.rows("select count(distinct id), count(x), count(_extra) from sales")).toEqual([
+    [20_000, 20_000, 0],
+  ]);
 });
 
 test("a file with as many columns as are allowed loads", async () => {

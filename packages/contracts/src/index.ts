@@ -7,7 +7,6 @@ export * from "./fingerprint.js";
 export * from "./giving-way.js";
 export * from "./json.js";
 export * from "./mask-error.js";
-export * from "./plain-rows.js";
 export * from "./recent-records.js";
 export * from "./requests.js";
 export * from "./secrets.js";

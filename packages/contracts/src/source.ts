@@ -1,7 +1,6 @@
 import type { z } from "zod";
 import type { Field, ValueSchema } from "./fields.js";
 import type { Json } from "./json.js";
-import type { PlainRows } from "./plain-rows.js";
 import type { Interceptor, RequestBudget } from "./requests.js";
 
 export type SourceRecord = Record<string, unknown>;
@@ -98,8 +97,6 @@ export interface StreamRequest {
   readBuffer?: boolean;
   /** Read history instead of what is new: only inside `range`, and only what the state `coveredBy` had covered. */
   reread?: { range?: TimeRange; coveredBy?: Json };
-  /** Given if nothing needs to see the records' values. */
-  plainRows?: PlainRows;
   privacy?: StreamPrivacy;
 }
 

@@ -14,3 +14,8 @@ export function count(number: number): string {
 export function counted(number: number, noun: string): string {
   return `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 }
+
+/** A regular expression for exactly this text. */
+export function literalPattern(text: string): string {
+  return text.replace(/\W/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}

@@ -2,16 +2,14 @@ import {
   type ColumnType,
   ConnectorError,
   type Page,
-  type PlainRows,
   type SourceContext,
   type Stream,
   type StreamInfo,
   type StreamPrivacy,
-  type StreamRequest,
 } from "connector/sdk";
 import { findField } from "./column-names.js";
 import type { FileSettings } from "./config.js";
-import { BadFile, type Part } from "./part.js";
+import { BadFile, type Part, type PartRequest } from "./part.js";
 
 /** Reads its parts whole, in order. It gives no checkpoint, so a fault anywhere leaves the table as it was. */
 export class FileStream implements Stream {
@@ -46,20 +44,16 @@ export class FileStream implements Stream {
     };
   }
 
-  read({ plainRows, privacy }: StreamRequest, signal: AbortSignal): AsyncGenerator<Page> {
-    return this.#pages(signal, privacy, this.settings.file_column ? undefined : plainRows);
-  }
-
   async check(privacy: StreamPrivacy | undefined): Promise<void> {
-    for await (const { records } of this.#pages(this.context.signal, privacy)) if (records.length > 0) return;
+    for await (const { records } of this.read({ privacy }, this.context.signal)) if (records.length > 0) return;
   }
 
-  async *#pages(signal: AbortSignal, privacy?: StreamPrivacy, plainRows?: PlainRows): AsyncGenerator<Page> {
+  async *read(request: PartRequest, signal: AbortSignal): AsyncGenerator<Page> {
     const { file_column, allow_empty } = this.settings;
     for (const part of await this.parts()) {
       try {
         let isEmpty = true;
-        for await (const records of part.records(signal, plainRows, privacy)) {
+        for await (const records of part.records(signal, request)) {
           if (file_column) for (const record of records) record[file_column] = part.label;
           isEmpty &&= records.length === 0;
           yield { records };

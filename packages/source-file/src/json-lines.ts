@@ -1,4 +1,4 @@
-import { type PlainRow, parseJson, type SourceRecord } from "connector/sdk";
+import { parseJson, type SourceRecord } from "connector/sdk";
 import { LONGEST_ROW } from "./bytes/text.js";
 import { findField, requireField } from "./column-names.js";
 import type { FileSettings } from "./config.js";
@@ -35,24 +35,17 @@ export function jsonLinesPart(
     label,
     fieldNames,
     isOpen: true,
-    async *records(signal, plainRows, privacy) {
+    async *records(signal, request) {
       // Only a declared column needs the keys' spelling to be known beforehand.
       const fields = declared.length > 0 ? await fieldNames(signal) : [];
-      const reader = new RecordReader(fields, settings, "line", privacy);
-      yield* objectsOf(
-        text(signal),
-        reader,
-        plainRows?.json((field) => reader.guard(field)),
-      );
+      const reader = new RecordReader(fields, settings, "line", request);
+      yield* objectsOf(text(signal), reader);
     },
   };
 }
 
-async function* objectsOf(
-  text: AsyncIterable<string>,
-  reader?: RecordReader,
-  asPlain?: (line: string) => PlainRow | undefined,
-): AsyncGenerator<SourceRecord[]> {
+async function* objectsOf(text: AsyncIterable<string>, reader?: RecordReader): AsyncGenerator<SourceRecord[]> {
+  const asPlain = reader?.plainLines?.json();
   let lineNumber = 0;
   const parse = (lines: string[], advice: string): SourceRecord[] => {
     const records: SourceRecord[] = [];

@@ -1,4 +1,7 @@
-import { ConnectorError, type PlainRows, type SourceRecord, type StreamPrivacy } from "connector/sdk";
+import { ConnectorError, type SourceRecord, type StreamRequest } from "connector/sdk";
+
+/** The stream's request or, for a check, only its privacy. */
+export type PartRequest = Pick<StreamRequest, "privacy">;
 
 /** One of the files, or the sheet, that a stream reads. */
 export interface Part {
@@ -9,7 +12,7 @@ export interface Part {
   /** Whether a record may have fields beyond those. */
   isOpen: boolean;
   /** Throws unless the whole part was read. */
-  records(signal: AbortSignal, plainRows?: PlainRows, privacy?: StreamPrivacy): AsyncIterable<SourceRecord[]>;
+  records(signal: AbortSignal, request: PartRequest): AsyncIterable<SourceRecord[]>;
 }
 
 /** A fault in a part. It fails that stream alone, and is not retried. The stream adds which part it was. */

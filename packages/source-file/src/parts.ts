@@ -31,7 +31,7 @@ function parsed(file: ByteSource, settings: FileSettings, { log }: SourceContext
   const delimiter = settings.delimiter ?? (format === "tsv" ? "\t" : undefined);
   return tablePart(
     file.label,
-    (signal, plain) => delimitedRows(text(signal), delimiter, settings.quotes, plain),
+    (signal, shortcut) => delimitedRows(text(signal), delimiter, settings.quotes, shortcut),
     settings,
     log,
   );

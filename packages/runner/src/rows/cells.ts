@@ -1,7 +1,7 @@
 import { type ColumnType, type DestinationTraits, ExactNumber } from "connector/contracts";
+import { plainValue } from "connector/plain-lines";
 import { type CellWriter, Misfit } from "./misfit.js";
 import { bigIntegerCell, decimalCell, doubleCell, integerCell } from "./number-cells.js";
-import { PLAIN_VALUES } from "./plain/values.js";
 import { textCells } from "./text-cells.js";
 import { dateCell, localTimestampCell, timestampCell } from "./time-cells.js";
 
@@ -14,9 +14,9 @@ const booleanCell: CellWriter = (value) => {
   return text === "false" || text === "0" ? "false" : NOT_A_BOOLEAN;
 };
 
-/** Spares the writer the values that it need not change. */
+/** Skips `write` for a value that is already spelt as its column needs. */
 export function unlessPlain(type: ColumnType, write: CellWriter): CellWriter {
-  const plain = new RegExp(`^(?:${PLAIN_VALUES[type]})$`);
+  const plain = plainValue(type);
   return (value) => {
     const text = value instanceof ExactNumber ? value.text : value;
     return typeof text === "string" && plain.test(text) ? text : write(value);

@@ -1,27 +1,20 @@
 import {
   ConnectorError,
   type DestinationTraits,
-  type Field,
-  PlainRow,
   SOURCE_CHANGES,
   type SourceRecord,
+  type StreamRequest,
 } from "connector/contracts";
+import { offerPlainLines, PlainRow } from "connector/plain-lines";
 import { cellWriters } from "./cells.js";
-import { type CursorSpelling, cursorTimeCell } from "./cursor-cells.js";
+import { cursorTimeCell } from "./cursor-cells.js";
 import { isDelete } from "./delete-marker.js";
-import { LARGEST_RECORD } from "./limits.js";
+import { LARGEST_RECORD, SURELY_SMALL_LENGTH } from "./limits.js";
 import { type Change, MetaCells } from "./meta-cells.js";
 import { type CellWriter, Misfit } from "./misfit.js";
 import { recordHash } from "./record-hash.js";
-import { type Narrower, narrower, TOO_WIDE, type Width } from "./row-width.js";
-
-export interface RowShape extends CursorSpelling, Width {
-  fields: Field[];
-  /** The fields that rows are matched on. None if they are not matched, or only by record hash. */
-  key: string[];
-  hashesRecords: boolean;
-  deleteMarker?: string;
-}
+import type { RowShape } from "./row-shape.js";
+import { mayOverflow, type Narrower, narrower, TOO_WIDE } from "./row-width.js";
 
 export interface RowCounts {
   rows: number;
@@ -39,7 +32,7 @@ export interface EncodedRows extends RowCounts {
   hasDeletes: boolean;
 }
 
-const MODEST_LENGTH = 500_000;
+const ENOUGH_CSV = 500_000;
 
 interface Slot {
   index: number;
@@ -48,6 +41,9 @@ interface Slot {
 
 /** Turns records into the CSV rows that `SpoolFile` describes. */
 export class RowEncoder {
+  /** The destination's, with the quote that these rows use. */
+  readonly traits: DestinationTraits;
+  readonly #takesPlainLines: boolean;
   readonly #slots: Map<string, Slot>;
   readonly #lastFields: string[] = [];
   readonly #lastSlots: (Slot | undefined)[] = [];
@@ -60,10 +56,15 @@ export class RowEncoder {
   readonly #cursorIndex: number;
   #sequence = 0;
 
+  /** `needsValues` says that something else, such as the archive, reads the records' values. */
   constructor(
     private readonly shape: RowShape,
-    traits: DestinationTraits,
+    destination: DestinationTraits,
+    { needsValues }: { needsValues: boolean },
   ) {
+    this.#takesPlainLines = !needsValues && canSkipValues(shape, destination);
+    const traits: DestinationTraits = this.#takesPlainLines ? { ...destination, quote: '"' } : destination;
+    this.traits = traits;
     const writers = cellWriters(traits);
     const names = shape.fields.map(({ name }) => name);
     this.#slots = new Map(
@@ -81,7 +82,20 @@ export class RowEncoder {
     this.#cursorIndex = shape.cursorField === undefined ? -1 : names.indexOf(shape.cursorField);
   }
 
-  /** Encodes the first of the records, as many as make a modest string. `extractedAt` gives each one's ISO time. */
+  /** The request to send to the source whose records this will encode. */
+  prepare(request: StreamRequest): StreamRequest {
+    if (!this.#takesPlainLines) return request;
+    const { fields, key, cursorField } = this.shape;
+    return offerPlainLines(request, {
+      fields,
+      // Rows that lack a key or a cursor have to be counted and marked.
+      required: cursorField === undefined ? key : [...key, cursorField],
+      longestLine: SURELY_SMALL_LENGTH,
+      missingCharacters: this.traits.missingCharacters?.(),
+    });
+  }
+
+  /** Encodes records from the start of the list, until the CSV is `ENOUGH_CSV` long. `extractedAt` gives each one's ISO time. */
   encode(records: SourceRecord[], extractedAt: (index: number) => string): EncodedRows {
     const out: EncodedRows = {
       csv: "",
@@ -93,7 +107,7 @@ export class RowEncoder {
       hasNullKeys: false,
       hasDeletes: false,
     };
-    for (; out.rows < records.length && out.csv.length < MODEST_LENGTH; out.rows++) {
+    for (; out.rows < records.length && out.csv.length < ENOUGH_CSV; out.rows++) {
       const record = records[out.rows] as SourceRecord;
       const row =
         record instanceof PlainRow
@@ -171,22 +185,22 @@ export class RowEncoder {
   /** Each cell and its comma. Quicker than `join`, which copies every cell once more. */
   #joined(cells: string[]): string {
     let row = "";
-    let owed = 0;
+    let commasDue = 0;
     for (const cell of cells) {
       if (cell !== "") {
-        row += this.#commas[owed] + cell;
-        owed = 0;
+        row += this.#commas[commasDue] + cell;
+        commasDue = 0;
       }
-      owed++;
+      commasDue++;
     }
-    return row + this.#commas[owed];
+    return row + this.#commas[commasDue];
   }
 
   #plainEnd(extractedAt: string): string {
     return `,${extractedAt},,,,,,${this.#sequence++}\n`;
   }
 
-  /** Keeps records apart whose key columns cannot: those with no key at all, and those whose key did not fit. */
+  /** A hash that tells records apart when their key columns cannot: the whole key is null, or part of it did not fit. */
   #keyHash(record: SourceRecord, cells: string[], changes: Change[] | undefined, out: EncodedRows): string {
     let nulls = 0;
     for (const index of this.#keyIndexes) if (cells[index] === "") nulls++;
@@ -198,4 +212,11 @@ export class RowEncoder {
     out.withoutKey++;
     return recordHash(record);
   }
+}
+
+/** Whether a row can be written without reading its values. */
+function canSkipValues(shape: RowShape, traits: DestinationTraits): boolean {
+  const { fields, hashesRecords, deleteMarker } = shape;
+  if (hashesRecords || deleteMarker !== undefined || mayOverflow(shape, traits)) return false;
+  return fields.length > 0 && fields.every(({ type }) => type !== "json");
 }

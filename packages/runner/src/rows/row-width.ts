@@ -1,45 +1,35 @@
 import { type DestinationTraits, OWN_COLUMN, type StoredValue, type TableTarget } from "connector/contracts";
-import type { StreamPlan } from "../plan.js";
 import { Misfit } from "./misfit.js";
-import type { RowShape } from "./row-encoder.js";
+import type { RowShape } from "./row-shape.js";
 
 export const TOO_WIDE = new Misfit("the row has no room for it");
-
-/** What decides, beside its key and cursor, which values stay in a row that is too wide. */
-export interface Width {
-  orderFields: string[];
-  /** How many columns the table has that these rows do not write. A merge leaves their values in the row. */
-  otherColumns: number;
-}
 
 /** Empties the cells that a row has no room for, and returns their fields. */
 export type Narrower = (cells: string[]) => string[];
 
-export function widthOf({ plan, table }: { plan: StreamPlan; table: TableTarget }): Width {
+/** How many of the table's columns are neither ours nor in its layout. */
+export function countOtherColumns(table: TableTarget): number {
   const written = new Set(table.layout.columns.map(({ name }) => name));
   const existing = [...(table.tables.get(table.name)?.keys() ?? [])];
-  return {
-    orderFields: plan.order.map(({ field }) => field),
-    otherColumns: existing.filter((name) => !written.has(name) && !OWN_COLUMN.test(name)).length,
-  };
+  return existing.filter((name) => !written.has(name) && !OWN_COLUMN.test(name)).length;
 }
 
 export function mayOverflow({ fields, otherColumns }: RowShape, { valuesThatFit }: DestinationTraits): boolean {
   return valuesThatFit !== undefined && valuesThatFit(fields, otherColumns) < fields.length;
 }
 
-/** Undefined where every row fits. The fields that identify and order a row always stay, and the last go first. */
+/** Undefined where every row fits. The key, cursor and order fields always stay. Of the others, the last are emptied first. */
 export function narrower(shape: RowShape, traits: DestinationTraits): Narrower | undefined {
   const { valuesThatFit, quote } = traits;
   if (!valuesThatFit || !mayOverflow(shape, traits)) return undefined;
   const needed = new Set([...shape.key, ...shape.orderFields, shape.cursorField]);
-  const byClaim = shape.fields
+  const neededFirst = shape.fields
     .map((field, index) => ({ ...field, index, isNeeded: needed.has(field.name) }))
     .sort((a, b) => Number(b.isNeeded) - Number(a.isNeeded));
   const textOf = (cell: string): string =>
     cell.startsWith(quote) ? cell.slice(1, -1).replaceAll(quote + quote, quote) : cell;
   return (cells) => {
-    const filled = byClaim.filter(({ index }) => cells[index] !== "");
+    const filled = neededFirst.filter(({ index }) => cells[index] !== "");
     // Most wide rows are sparse, and fit whatever their values are.
     if (valuesThatFit(filled, shape.otherColumns) === filled.length) return [];
     const values = filled.map(({ type, index }): StoredValue => ({ type, text: textOf(cells[index] as string) }));

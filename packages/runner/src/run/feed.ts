@@ -4,9 +4,8 @@ import type { Route } from "../lifecycle/reads.js";
 import { mergesByHash } from "../plan.js";
 import { archiveLines } from "../rows/archive-lines.js";
 import { CheckpointFile } from "../rows/checkpoint-file.js";
-import { plainRows } from "../rows/plain/plain-rows.js";
 import { type RowCounts, RowEncoder } from "../rows/row-encoder.js";
-import { widthOf } from "../rows/row-width.js";
+import { countOtherColumns } from "../rows/row-width.js";
 import { Spool } from "../rows/spool.js";
 import type { Job } from "./job.js";
 
@@ -45,12 +44,15 @@ export class Feed {
     const { fields, cursorField, cursorTime, deleteMarker } = plan;
     const key = plan.write === "append" ? [] : plan.key;
     const hashesRecords = mergesByHash(plan) || plan.write === "historical";
-    const shape = { fields, key, hashesRecords, cursorField, cursorTime, deleteMarker, ...widthOf(route.task) };
-    const plain = plan.privacy || job.archive ? undefined : plainRows(shape, job.destination.traits);
-    const traits = plain ? { ...job.destination.traits, quote: '"' as const } : job.destination.traits;
-    this.request = { ...route.request, plainRows: plain };
-    this.#encoder = new RowEncoder(shape, traits);
-    this.#spool = new Spool(workspace.directory, traits);
+    const width = {
+      orderFields: plan.order.map(({ field }) => field),
+      otherColumns: countOtherColumns(route.task.table),
+    };
+    const shape = { fields, key, hashesRecords, cursorField, cursorTime, deleteMarker, ...width };
+    const needsValues = Boolean(plan.privacy || job.archive);
+    this.#encoder = new RowEncoder(shape, job.destination.traits, { needsValues });
+    this.request = this.#encoder.prepare(route.request);
+    this.#spool = new Spool(workspace.directory, this.#encoder.traits);
     this.#raw = job.archive && new CheckpointFile(workspace.directory, ".raw");
     this.#archiveLines = archiveLines(plan.strategy === "historical" ? plan : {}, job.startedAt);
     this.#rowsRead = rows;

@@ -1,4 +1,4 @@
-import { type Checkpoint, ExactNumber, PlainRow, type SourceRecord } from "connector/contracts";
+import { type Checkpoint, ExactNumber, type SourceRecord } from "connector/contracts";
 import type { Route } from "../lifecycle/reads.js";
 import type { StreamPlan } from "../plan.js";
 import { recordHash } from "../rows/record-hash.js";
@@ -67,7 +67,6 @@ export class Headway {
 
   /** Undefined for a record that changed after the job began: a busy source has some at every attempt. */
   #identify(record: SourceRecord): number | undefined {
-    if (record instanceof PlainRow) return idOf(record.csv);
     const { key, cursorField } = this.plan;
     const cursor = cursorField === undefined ? undefined : record[cursorField];
     if (this.#isDuringJob(cursor)) return undefined;

@@ -22,9 +22,9 @@ export function sheetPart(settings: FileSettings, google: GoogleSettings, contex
   const table = tablePart(settings.tab ? `sheet "${settings.tab}"` : "sheet", rows, settings, context.log);
   return {
     ...table,
-    async *records(signal) {
+    async *records(signal, request) {
       try {
-        yield* table.records(signal);
+        yield* table.records(signal, request);
       } finally {
         // The fetch that gave the columns serves one read. A later one must see later edits.
         fetched = undefined;

@@ -1,24 +1,13 @@
-import type { PlainRow } from "connector/sdk";
+import type { ParsedChunk } from "connector/plain-lines";
 import Papa from "papaparse";
 import { LONGEST_ROW } from "../bytes/text.js";
 import { BadFile } from "../part.js";
 import { findDelimiter, withoutSpacing } from "./delimiter.js";
-import { parseAllButPlain } from "./plain-lines.js";
-import type { FindMatcher } from "./row.js";
-
-export interface Parsed {
-  rows: (string[] | PlainRow)[];
-  /** The first of the rows whose quotes are wrong. */
-  fault?: { row: number; isUnclosed: boolean };
-  /** The row that the text ends in, unless the text is the last. */
-  rest: string;
-}
+import type { DataRow, Shortcut } from "./row.js";
 
 /** Parses text that starts a row. */
-type ChunkParser = (text: string, isLast: boolean) => Parsed;
+type ChunkParser = (text: string, isLast: boolean) => ParsedChunk;
 
-// On more, a regular expression may run out of stack.
-const LONGEST_PLAIN_CHUNK = 2 ** 21;
 const JSON_OPENING = /^\s*(?:\[\s*)?\{\s*"/;
 
 /** Every row of CSV or TSV, blank ones too, a chunk at a time. Papa's stream would hand them over one by one. */
@@ -26,14 +15,14 @@ export async function* delimitedRows(
   text: AsyncIterable<string>,
   delimiter: string | undefined,
   quotes: boolean,
-  findMatcher?: FindMatcher,
-): AsyncGenerator<Parsed["rows"]> {
+  shortcut?: () => Shortcut | undefined,
+): AsyncGenerator<DataRow[]> {
   let parser: ChunkParser | undefined;
   let rowsBefore = 0;
   let pending = "";
   let leftOver = 0;
 
-  const parse = (parseChunk: ChunkParser, isLast: boolean): Parsed["rows"] => {
+  const parse = (parseChunk: ChunkParser, isLast: boolean): DataRow[] => {
     const { rows, fault, rest } = parseChunk(pending, isLast);
     if (fault) throw quotingFault(rowsBefore + fault.row + 1, fault.isUnclosed);
     pending = rest;
@@ -43,7 +32,7 @@ export async function* delimitedRows(
   };
 
   for await (const chunk of text) {
-    parser ??= parserFor(chunk, delimiter, quotes, findMatcher);
+    parser ??= parserFor(chunk, delimiter, quotes, shortcut);
     pending += chunk;
     // Waiting for twice as much keeps a very long row from costing quadratic time.
     if (pending.length >= 2 * leftOver) yield parse(parser, false);
@@ -56,7 +45,7 @@ function parserFor(
   opening: string,
   delimiter: string | undefined,
   quotes: boolean,
-  findMatcher?: FindMatcher,
+  shortcut?: () => Shortcut | undefined,
 ): ChunkParser {
   if (JSON_OPENING.test(opening))
     throw new BadFile("it holds JSON, perhaps an error message. If it is JSON Lines, set format: jsonl");
@@ -78,12 +67,8 @@ function parserFor(
     return { rows: data, fault, rest: text.slice(meta.cursor) };
   };
   if (!quotes || found.isSpaced || newline === "\r") return parse;
-  return (text, isLast) => {
-    const matcher = text.length <= LONGEST_PLAIN_CHUNK && findMatcher?.(found.delimiter);
-    return matcher
-      ? parseAllButPlain(text, found.delimiter, matcher, (others) => parse(others, isLast))
-      : parse(text, isLast);
-  };
+  return (text, isLast) =>
+    shortcut?.()?.(text, found.delimiter, (lines) => parse(lines, isLast)) ?? parse(text, isLast);
 }
 
 function quotingFault(row: number, isUnclosed: boolean): BadFile {

@@ -1,35 +1,30 @@
-import {
-  literalPattern,
-  type PlainMatcher,
-  type PlainRows,
-  type SourceRecord,
-  type StreamPrivacy,
-} from "connector/sdk";
+import type { SourceRecord } from "connector/sdk";
 import type { FileSettings } from "../config.js";
-import { BadFile } from "../part.js";
+import { BadFile, type PartRequest } from "../part.js";
 import { RecordReader } from "../values/record-reader.js";
 import { fieldsOf } from "./header.js";
-import { type DataRow, isBlank, isBlankRow, type Row } from "./row.js";
+import { type DataRow, isBlank, isBlankRow, type Row, type Shortcut } from "./row.js";
 
 /** Turns the rows under a header into records, refusing any whose cells may not be under their headings. */
 export class RowMapper {
+  readonly shortcut?: Shortcut;
   readonly #fields: string[];
   /** Copying this is quicker than adding keys one by one, and makes `__proto__` an ordinary field. */
   readonly #nulls: SourceRecord;
   readonly #reader: RecordReader;
   readonly #fewestCells: number;
   #firstRowLength?: number;
-  #plain?: { guards: string; matcher?: PlainMatcher };
 
   constructor(
     private readonly header: Row,
     private rowNumber: number,
     settings: FileSettings,
-    privacy: StreamPrivacy | undefined,
+    request: PartRequest,
   ) {
     this.#fields = fieldsOf(header);
     this.#nulls = Object.fromEntries(this.#fields.map((field) => [field, null]));
-    this.#reader = new RecordReader(this.#fields, settings, "row", privacy);
+    this.#reader = new RecordReader(this.#fields, settings, "row", request);
+    this.shortcut = this.#reader.plainLines?.delimited(this.#fields, String(header[0]));
     this.#fewestCells = settings.allow_short_rows ? 0 : header.findLastIndex((cell) => !isBlank(cell)) + 1;
   }
 
@@ -57,19 +52,7 @@ export class RowMapper {
     return records;
   }
 
-  /** Matches the lines that `records` would take as they are written. */
-  matcher(plainRows: PlainRows, delimiter: string): PlainMatcher | undefined {
-    const { guards } = this.#reader;
-    if (this.#plain?.guards !== guards) {
-      const heading = literalPattern(String(this.header[0]).replaceAll('"', '""'));
-      const isData = String.raw`(?!"?${heading}"?[${delimiter}]|(?:[^\S\n]|["${delimiter}])*\n)`;
-      const matcher = plainRows.delimited(this.#fields, delimiter, (field) => this.#reader.guard(field), isData);
-      this.#plain = { guards, matcher };
-    }
-    return this.#plain.matcher;
-  }
-
-  /** As where exports were joined end to end. In a single column it could as well be a value. */
+  /** Exports that were joined end to end repeat their header. With a single column, it might be a value. */
   #repeatsHeader(row: Row): boolean {
     const { header } = this;
     return row[0] === header[0] && header.length > 1 && header.every((cell, column) => cell === row[column]);

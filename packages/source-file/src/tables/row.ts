@@ -1,13 +1,13 @@
-import type { PlainMatcher, PlainRow } from "connector/sdk";
+import type { ParsedChunk, PlainRow } from "connector/plain-lines";
 
 /** A file's cells are text. A sheet's may also be numbers or booleans. */
 export type Row = unknown[];
 
-/** Under the header, a row may be left unparsed. Such a row is never blank. */
+/** Under the header, a shortcut may leave a row unparsed. Such a row is never blank. */
 export type DataRow = Row | PlainRow;
 
-/** Tells, from the rows so far, which of the next lines may be left unparsed. */
-export type FindMatcher = (delimiter: string) => PlainMatcher | undefined;
+/** Parses a chunk of CSV, calling `parse` only for the lines that need it. */
+export type Shortcut = (text: string, delimiter: string, parse: (text: string) => ParsedChunk) => ParsedChunk;
 
 export const isBlank = (cell: unknown): boolean => String(cell ?? "").trim() === "";
 

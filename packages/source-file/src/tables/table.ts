@@ -3,7 +3,7 @@ import type { FileSettings } from "../config.js";
 import { BadFile, type Part } from "../part.js";
 import { Footer } from "./footer.js";
 import { countUnitRows, fieldsOf, findHeader } from "./header.js";
-import { type DataRow, type FindMatcher, isBlank, isBlankRow, type Row } from "./row.js";
+import { type DataRow, isBlank, isBlankRow, type Row, type Shortcut } from "./row.js";
 import { RowMapper } from "./row-mapper.js";
 
 const SAMPLED_ROWS = 100;
@@ -11,13 +11,13 @@ const SAMPLED_ROWS = 100;
 /** Rows under a header: CSV, TSV or a sheet. */
 export function tablePart(
   label: string,
-  rows: (signal: AbortSignal, findMatcher?: FindMatcher) => AsyncIterable<DataRow[]>,
+  rows: (signal: AbortSignal, shortcut?: () => Shortcut | undefined) => AsyncIterable<DataRow[]>,
   settings: FileSettings,
   log: (message: string) => void,
 ): Part {
   const sampleSize = SAMPLED_ROWS + (settings.header_row ?? 0) + (settings.unit_rows ?? 0);
-  const batches = (signal: AbortSignal, findMatcher?: FindMatcher): AsyncIterable<DataRow[]> =>
-    withFirstOfAtLeast(sampleSize, rows(signal, findMatcher));
+  const batches = (signal: AbortSignal, shortcut?: () => Shortcut | undefined): AsyncIterable<DataRow[]> =>
+    withFirstOfAtLeast(sampleSize, rows(signal, shortcut));
   const headerOf = (first: Row[]): number => findHeader(first.slice(0, sampleSize), settings);
   return {
     label,
@@ -36,18 +36,18 @@ export function tablePart(
       return fields;
     },
     isOpen: false,
-    async *records(signal, plainRows, privacy) {
+    async *records(signal, request) {
       const footer = new Footer(settings.footer_rows);
       let mapper: RowMapper | undefined;
-      for await (let batch of batches(signal, (delimiter) => plainRows && mapper?.matcher(plainRows, delimiter))) {
+      for await (let batch of batches(signal, () => mapper?.shortcut)) {
         if (!mapper) {
-          // With no mapper there was no matcher.
+          // There is no shortcut until there is a mapper, so these are all parsed.
           const first = batch as Row[];
           const index = headerOf(first);
           if (settings.header_row === undefined && !batch.slice(0, index).every(isBlankRow))
             log(`${label}: row ${index + 1} is taken as the header, and what is above it is left out`);
           const firstData = index + 1 + countUnitRows(first[index + 1], settings);
-          mapper = new RowMapper(first[index] as Row, firstData, settings, privacy);
+          mapper = new RowMapper(first[index] as Row, firstData, settings, request);
           batch = batch.slice(firstData);
         }
         yield mapper.records(footer.release(batch));

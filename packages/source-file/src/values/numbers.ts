@@ -1,10 +1,11 @@
+import type { Unchanged } from "connector/plain-lines";
 import { Ambiguous, Convention } from "./ambiguity.js";
 
 type Mark = "." | ",";
 
 const WHOLE = /^-?\d+$/;
-// The point in 1.234 could separate thousands, so that is not plain.
-const PLAIN_FRACTION = /^-?\d+\.(?:\d\d?|\d{4,})$/;
+// The point in 1.234 could separate thousands, so three decimals are left out.
+const CLEAR_FRACTION = /^-?\d+\.(?:\d\d?|\d{4,})$/;
 const CURRENCY = /\p{Sc}/u;
 const SIGNED = /^(?:\((.+)\)|-(.+)|(.+)-|\+?(.+))$/;
 
@@ -24,7 +25,10 @@ function readWith(mark: Mark, unsigned: string): string | undefined {
 }
 
 /** Reads one column's numbers, such as 1,234.50, 1.234,50 and ($20), into plain digits. None passes through a double. */
-export function numberReader(declared: Mark | undefined): { read(text: string): string | undefined; guard(): string } {
+export function numberReader(declared: Mark | undefined): {
+  read(text: string): string | undefined;
+  unchanged(): Unchanged;
+} {
   const convention = new Convention<Mark>();
   let currency: string | undefined;
 
@@ -42,7 +46,7 @@ export function numberReader(declared: Mark | undefined): { read(text: string): 
 
   function read(text: string): string | undefined {
     if (WHOLE.test(text)) return text;
-    if (declared !== "," && PLAIN_FRACTION.test(text)) {
+    if (declared !== "," && CLEAR_FRACTION.test(text)) {
       convention.saw(".");
       return text;
     }
@@ -60,12 +64,10 @@ export function numberReader(declared: Mark | undefined): { read(text: string): 
     return digits && (positive ? digits : `-${digits}`);
   }
 
-  function guard(): string {
-    if (declared === ".") return "";
-    return declared || convention.settled !== "."
-      ? String.raw`(?!-?\d+\.)`
-      : String.raw`(?!-?[1-9]\d{0,2}\.\d{3}(?!\d))`;
+  function unchanged(): Unchanged {
+    if (declared === ".") return "all";
+    return declared || convention.settled !== "." ? "whole numbers" : "unambiguous";
   }
 
-  return { read, guard };
+  return { read, unchanged };
 }

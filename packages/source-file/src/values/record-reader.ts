@@ -1,7 +1,8 @@
+import { type PlainLines, plainLinesOf, type Unchanged } from "connector/plain-lines";
 import { type ColumnType, type Field, parseJson, type SourceRecord, type StreamPrivacy } from "connector/sdk";
 import { findField, requireField } from "../column-names.js";
 import type { FileSettings } from "../config.js";
-import { BadFile } from "../part.js";
+import { BadFile, type PartRequest } from "../part.js";
 import { Ambiguous } from "./ambiguity.js";
 import { numberReader } from "./numbers.js";
 import { timeReader } from "./times.js";
@@ -9,11 +10,9 @@ import { timeReader } from "./times.js";
 interface ValueReader {
   /** Respells a value as the runner takes it. Undefined leaves it as written, for the runner to flag. */
   read(text: string): unknown;
-  /** A lookahead that refuses the plain spellings which `read` would, for now, change, refuse or learn from. */
-  guard?(): string;
+  /** The usual spellings that `read` would not, for now, change, refuse or learn from. Default: all. */
+  unchanged?(): Unchanged;
 }
-
-const NEVER = "(?!)";
 
 const BOOLEANS = new Map([
   ...["true", "t", "yes", "y", "1"].map((word) => [word, true] as const),
@@ -41,7 +40,7 @@ function readerFor(type: Exclude<ColumnType, "string">, settings: FileSettings):
       // Under yyyy-dd-MM, what looks like ISO is another day.
       return {
         read: timeReader(settings, false),
-        guard: () => (settings.date_format && settings.date_format !== "yyyy-MM-dd" ? NEVER : ""),
+        unchanged: () => (settings.date_format && settings.date_format !== "yyyy-MM-dd" ? "none" : "all"),
       };
     default:
       return numberReader(settings.decimal_mark);
@@ -50,6 +49,9 @@ function readerFor(type: Exclude<ColumnType, "string">, settings: FileSettings):
 
 /** Reads the declared columns of one file as people write them. */
 export class RecordReader {
+  /** Finds the lines that need not be parsed or given to `read`. */
+  readonly plainLines?: PlainLines;
+  readonly #privacy?: StreamPrivacy;
   readonly #columns: (ValueReader & { field: string })[] = [];
   readonly #types = new Map<string, ColumnType>();
   readonly #trims: boolean;
@@ -58,9 +60,12 @@ export class RecordReader {
     fields: string[],
     settings: FileSettings,
     private readonly unit: "row" | "line",
-    private readonly privacy: StreamPrivacy | undefined,
+    request: PartRequest,
   ) {
-    const excluded = privacy?.excluded.map((name) => findField(name, fields));
+    this.#privacy = request.privacy;
+    // The file's name is added to each record, which takes a parsed one.
+    if (!settings.file_column) this.plainLines = plainLinesOf(request, (field) => this.#unchanged(field));
+    const excluded = request.privacy?.excluded.map((name) => findField(name, fields));
     this.#trims = settings.trim;
     for (const [name, type] of Object.entries(settings.columns)) {
       const field = requireField(name, fields);
@@ -72,15 +77,9 @@ export class RecordReader {
     }
   }
 
-  /** Changes whenever what `guard` gives does. */
-  get guards(): string {
-    return this.#columns.map(({ guard }) => guard?.()).join();
-  }
-
-  /** A lookahead that refuses any plain value of the field that `read` needs to see. */
-  guard({ name, type }: Field): string {
-    if (this.#trims || type !== (this.#types.get(name) ?? "string")) return NEVER;
-    return this.#columns.find(({ field }) => field === name)?.guard?.() ?? "";
+  #unchanged({ name, type }: Field): Unchanged {
+    if (this.#trims || type !== (this.#types.get(name) ?? "string")) return "none";
+    return this.#columns.find(({ field }) => field === name)?.unchanged?.() ?? "all";
   }
 
   /** Changes the record in place. */
@@ -94,7 +93,7 @@ export class RecordReader {
         record[field] = text === "" ? null : (read(text) ?? value);
       } catch (error) {
         if (!(error instanceof Ambiguous)) throw error;
-        const fault = this.privacy ? `its value ${error.withoutValues}` : `"${text}" ${error.message}`;
+        const fault = this.#privacy ? `its value ${error.withoutValues}` : `"${text}" ${error.message}`;
         throw new BadFile(`${this.unit} ${position}, column "${field}": ${fault}`);
       }
     }

@@ -1,6 +1,6 @@
-import { type ColumnType, type Guard, literalPattern, PlainRow } from "connector/contracts";
-import { SURELY_SMALL_LENGTH } from "../limits.js";
-import { linePatterns, type PlainField } from "./line-patterns.js";
+import { type ColumnType, literalPattern } from "connector/contracts";
+import { type LineLimits, linePatterns, type PlainField } from "./line-patterns.js";
+import { PlainRow } from "./plain-row.js";
 import { PLAIN_VALUES } from "./values.js";
 
 /** JSON that is also the right CSV cell. */
@@ -19,22 +19,21 @@ function valuePattern(type: ColumnType, guard: string): string {
   }
 }
 
-function memberPattern(field: PlainField, guard: Guard): string {
-  const value = `(${valuePattern(field.type, guard(field))})`;
-  const member = String.raw`${literalPattern(JSON.stringify(field.name))}: ?(?:${value}${field.isNeeded ? "" : "|null"})(?:, ?(?=")|(?=\}))`;
-  return field.isNeeded ? member : `(?:${member})?`;
+function memberPattern(field: PlainField): string {
+  const value = `(${valuePattern(field.type, field.guard)})`;
+  const member = String.raw`${literalPattern(JSON.stringify(field.name))}: ?(?:${value}${field.isRequired ? "" : "|null"})(?:, ?(?=")|(?=\}))`;
+  return field.isRequired ? member : `(?:${member})?`;
 }
 
 /** A plain object has nothing nested and nothing escaped, and its keys are in the order of the fields. */
 export function jsonMatcher(
   fields: PlainField[],
-  guard: Guard,
-  missingCharacters?: RegExp,
+  { longestLine, missingCharacters }: LineLimits,
 ): (line: string) => PlainRow | undefined {
-  const members = fields.map((field) => memberPattern(field, guard));
+  const members = fields.map(memberPattern);
   const patterns = linePatterns(String.raw`\{`, members, String.raw`\}\r?$`);
   return (line) => {
-    if (line.length > SURELY_SMALL_LENGTH) return undefined;
+    if (line.length > longestLine) return undefined;
     if (missingCharacters && line.search(missingCharacters) >= 0) return undefined;
     let csv: string | undefined;
     let end = 0;

@@ -1,5 +1,13 @@
-import type { PlainMatcher, PlainRow } from "connector/sdk";
-import type { Parsed } from "./delimited-rows.js";
+import type { LineMatcher } from "./delimited.js";
+import type { PlainRow } from "./plain-row.js";
+
+export interface ParsedChunk {
+  rows: (string[] | PlainRow)[];
+  /** The first of the rows whose quotes are wrong. */
+  fault?: { row: number; isUnclosed: boolean };
+  /** The unfinished row at the end of the chunk. */
+  rest: string;
+}
 
 // Where most lines need parsing anyway, trying each of them would only cost time.
 const MISSES_BEFORE_JUDGING = 16;
@@ -8,9 +16,9 @@ const MISSES_BEFORE_JUDGING = 16;
 export function parseAllButPlain(
   text: string,
   delimiter: string,
-  matcher: PlainMatcher,
-  parse: (text: string) => Parsed,
-): Parsed {
+  matcher: LineMatcher,
+  parse: (text: string) => ParsedChunk,
+): ParsedChunk {
   const cell = String.raw`(?:"[^"]*(?:""[^"]*)*"\r?|(?!")[^${delimiter}\n]*)`;
   const wellFormedLine = new RegExp(String.raw`${cell}(?:[${delimiter}]${cell})*\n`, "y");
   const rows: (PlainRow | undefined)[] = [];

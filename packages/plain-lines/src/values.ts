@@ -17,3 +17,19 @@ export const PLAIN_VALUES: Partial<Record<ColumnType, string>> = {
   timestamp: String.raw`${DAY}T${CLOCK}(?:Z|[+-](?:0\d|1[0-3]):[0-5]\d)`,
   local_timestamp: `${DAY}[T ]${CLOCK}`,
 };
+
+/** Matches a whole value that is in one of those spellings. */
+export function plainValue(type: ColumnType): RegExp {
+  return new RegExp(`^(?:${PLAIN_VALUES[type]})$`);
+}
+
+/** Which of a field's usual spellings a source would pass on as they are. The point of 1.234 is ambiguous. */
+export type Unchanged = "all" | "unambiguous" | "whole numbers" | "none";
+
+/** Lookaheads for the start of a value, which refuse the other spellings. */
+export const GUARDS: Record<Unchanged, string> = {
+  all: "",
+  unambiguous: String.raw`(?!-?[1-9]\d{0,2}\.\d{3}(?!\d))`,
+  "whole numbers": String.raw`(?!-?\d+\.)`,
+  none: "(?!)",
+};

@@ -1,18 +1,24 @@
-import { type Guard, type PlainMatcher, PlainRow } from "connector/contracts";
-import { SURELY_SMALL_LENGTH } from "../limits.js";
-import { linePatterns, type PlainField } from "./line-patterns.js";
+import { literalPattern } from "connector/contracts";
+import { type LineLimits, linePatterns, type PlainField } from "./line-patterns.js";
+import { PlainRow } from "./plain-row.js";
 import { PLAIN_VALUES } from "./values.js";
+
+export interface LineMatcher {
+  /** The end of the line that begins at `start`, if it is plain and whole. */
+  endOf(text: string, start: number): number | undefined;
+  rowOf(text: string, start: number, end: number): PlainRow;
+}
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const CR = 13;
 
-function cellPattern({ type, isNeeded }: PlainField, delimiter: string, guard: string): string {
+function cellPattern({ type, isRequired, guard }: PlainField, delimiter: string): string {
   // A loader would drop a byte order mark from the start of its file, and take a comma for the end of the cell.
   const [bare, quoted] =
     type === "string"
       ? [String.raw`(?!\ufeff)[^"\0\r\n,${delimiter}]+`, String.raw`(?!"[^"])[^"\0]*(?:""[^"\0]*)*(?<!\r)`]
       : [`(?:${PLAIN_VALUES[type]})`, `(?:${PLAIN_VALUES[type]})`];
-  return `(?:${guard}${bare}|"${guard}${quoted}"${isNeeded ? "" : '|""|'})`;
+  return `(?:${guard}${bare}|"${guard}${quoted}"${isRequired ? "" : '|""|'})`;
 }
 
 /** A line as the spool has it: with commas, and with nothing in an empty cell. */
@@ -26,15 +32,17 @@ function respeller(delimiter: string): (line: string) => string {
 export function delimitedMatcher(
   fields: PlainField[],
   delimiter: string,
-  guard: Guard,
-  lineGuard: string,
-  missingCharacters?: RegExp,
-): PlainMatcher | undefined {
+  firstHeading: string,
+  { longestLine, missingCharacters }: LineLimits,
+): LineMatcher | undefined {
   if (!DELIMITERS.includes(delimiter)) return undefined;
   const cells = fields.map(
-    (field, index) => cellPattern(field, delimiter, guard(field)) + (index < fields.length - 1 ? `[${delimiter}]` : ""),
+    (field, index) => cellPattern(field, delimiter) + (index < fields.length - 1 ? `[${delimiter}]` : ""),
   );
-  const patterns = linePatterns(lineGuard, cells, String.raw`\r?\n`);
+  const heading = literalPattern(firstHeading.replaceAll('"', '""'));
+  // The source leaves out a repeated header and a blank row, so it must see them.
+  const isData = String.raw`(?!"?${heading}"?[${delimiter}]|(?:[^\S\n]|["${delimiter}])*\n)`;
+  const patterns = linePatterns(isData, cells, String.raw`\r?\n`);
   const respell = respeller(delimiter);
   return {
     endOf(text, start) {
@@ -45,7 +53,7 @@ export function delimitedMatcher(
         end = pattern.lastIndex;
       }
       if (missingCharacters && text.slice(start, end).search(missingCharacters) >= 0) return undefined;
-      return end - start <= SURELY_SMALL_LENGTH ? end : undefined;
+      return end - start <= longestLine ? end : undefined;
     },
     rowOf: (text, start, end) =>
       new PlainRow(respell(text.slice(start, end - (text.charCodeAt(end - 2) === CR ? 2 : 1)))),
