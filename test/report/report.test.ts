@@ -2,11 +2,11 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { refresh, sync } from "connector";
+import { writeReport } from "connector/report";
 import { runOnce } from "connector/scheduler";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { stringify } from "yaml";
 import { connectors } from "../../packages/cli/src/registry.js";
-import { writeReport } from "../../packages/cli/src/write-report.js";
 import { coverageOf } from "../../packages/report/src/coverage.js";
 import { createJsonProject, day, JSON_SOURCE, times } from "../support/json-project.js";
 import { findChromium } from "../support/peers.js";
@@ -172,13 +172,13 @@ test("it replaces an earlier report and nothing else, and refuses a name that is
 });
 
 test("a backfill closes a break between windows, and is no overlap", () => {
-  const read = (command: string, from: number, to: number) => ({
-    run: { command },
+  const read = (kind: string, from: number, to: number) => ({
+    run: { isSync: kind === "sync" },
     attempt: { windowFrom: new Date(from * HOUR).toISOString(), windowTo: new Date(to * HOUR).toISOString() },
   });
   const hours = (ranges) => ranges.map((range) => range.map((time) => time / HOUR).join("-"));
   const syncs = [read("sync", 0, 2), read("sync", 1, 3), read("sync", 5, 6)];
   expect(hours(coverageOf(syncs).covered)).toEqual(["0-3", "5-6"]);
-  const { covered, overlaps } = coverageOf([...syncs, read("backfill --since 4h", 2, 5)]);
+  const { covered, overlaps } = coverageOf([...syncs, read("backfill", 2, 5)]);
   expect([hours(covered), hours(overlaps)]).toEqual([["0-6"], ["1-2"]]);
 });

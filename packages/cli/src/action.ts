@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { describeError, type FailureKind, failureKind, printable, stringifyJson } from "connector/contracts";
 import { type ConnectionOptions, JobError } from "connector/runner";
 import { jobSummary } from "./output/job-summary.js";
@@ -82,18 +82,4 @@ function stopOnSignal(progress: Progress): AbortSignal {
     });
   }
   return stop.signal;
-}
-
-export function wholeNumber(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");
-  return Number(text);
-}
-
-export function positiveNumber(text: string): number {
-  if (wholeNumber(text) === 0) throw new InvalidArgumentError("It must be at least 1.");
-  return Number(text);
-}
-
-export function repeated(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
 }

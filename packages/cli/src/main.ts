@@ -1,14 +1,15 @@
 import { createRequire } from "node:module";
 import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
-import { action, EXIT_CODES, repeated } from "./action.js";
+import { repeated } from "connector/flags";
+import { action, EXIT_CODES } from "./action.js";
 import { addAirbyteCommands } from "./commands/airbyte.js";
 import { addArchiveCommands } from "./commands/archive.js";
 import { addAuthoringCommands } from "./commands/authoring.js";
 import { addGenerationCommands } from "./commands/generations.js";
 import { addInitCommand } from "./commands/init.js";
+import { addInspectCommands } from "./commands/inspect.js";
 import { addLoadCommands } from "./commands/load.js";
-import { addLookCommands } from "./commands/look.js";
 import { addReportCommand } from "./commands/report.js";
 import { addScheduleCommands } from "./commands/schedule.js";
 import { addStateCommands } from "./commands/state.js";
@@ -43,7 +44,7 @@ To try it with no account:
 
 addInitCommand(program);
 addLoadCommands(program);
-addLookCommands(program);
+addInspectCommands(program);
 addGenerationCommands(program);
 addReportCommand(program);
 addArchiveCommands(program);

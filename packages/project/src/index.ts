@@ -1,10 +1,12 @@
 export type { ConfigPath } from "./config/config-file.js";
+export { editorSchema, orEmpty } from "./config/editor-schema.js";
 export { Project } from "./config/project.js";
 export { projectSchema } from "./config/project-schema.js";
 export { type ConnectionSettings, connectionSchema, type StreamSettings, streamSchema } from "./config/schema.js";
 export { suggest } from "./config/suggest.js";
 export { loadVariables } from "./config/variables.js";
 export { credentialStore } from "./credentials.js";
+export { GeneratedFile } from "./generated-file.js";
 export { type AttemptRecord, JobHistory, type JobRecord } from "./ledger/job-history.js";
 export { Ledger } from "./ledger/ledger.js";
 export { type LocalLock, tryLock } from "./ledger/local-lock.js";

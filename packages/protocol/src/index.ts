@@ -1,7 +1,4 @@
-export { generationsOf, InputSource } from "./airbyte/input-source.js";
-export { type ConfiguredStream, streamName } from "./airbyte/messages.js";
-export { ProtocolOutput } from "./airbyte/output.js";
-export { sendCatalog, sendRecords } from "./airbyte/serve-source.js";
+export { type AirbyteCommand, type AirbyteFlags, serveAirbyte } from "./airbyte/serve.js";
 export { airbyteSource } from "./airbyte/source.js";
-export { unwrapCursors, wrapCursor } from "./airbyte/state-document.js";
 export { singerSource } from "./singer/source.js";
+export { exportState, importState } from "./state-transfer.js";

@@ -17,9 +17,7 @@ export interface Coverage {
 export function coverageOf(reads: Read[]): Coverage | undefined {
   const rangesOf = (isSync: boolean): TimeRange[] =>
     reads.flatMap(({ run, attempt: { windowFrom, windowTo } }): TimeRange[] =>
-      windowFrom && windowTo && (run.command === "sync") === isSync
-        ? [[Date.parse(windowFrom), Date.parse(windowTo)]]
-        : [],
+      windowFrom && windowTo && run.isSync === isSync ? [[Date.parse(windowFrom), Date.parse(windowTo)]] : [],
     );
   const [windows, rereads] = [rangesOf(true), rangesOf(false)];
   const { covered } = join([...windows, ...rereads]);

@@ -1,5 +1,5 @@
 import type { ChartConfiguration } from "chart.js";
-import type { Tone } from "./parts.js";
+import type { Tone } from "./style.js";
 
 /** Points or spans in named horizontal lanes. */
 export interface LaneChart {

@@ -2,9 +2,7 @@ import { formatDuration, parseDuration } from "connector/time";
 import { DateTime } from "luxon";
 import type { LaneChart } from "./draw-charts.js";
 import { type Content, Html, html } from "./html.js";
-
-/** Each is a CSS class and a colour variable. */
-export type Tone = "good" | "warn" | "bad" | "info" | "soft" | "muted";
+import type { Tone } from "./style.js";
 
 /** More streams than this make a chart unreadable. The tables have them all. */
 export const MOST_LANES = 12;

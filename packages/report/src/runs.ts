@@ -16,7 +16,8 @@ export interface Run {
   name: string;
   /** The name, without a command's flags. */
   lane: string;
-  command?: string;
+  /** False for a tick that started no job. */
+  isSync: boolean;
   outcome: Outcome;
   took?: number;
   rows?: number;
@@ -45,12 +46,12 @@ export function runsOf(jobs: JobRecord[], schedules: Explanation[]): Run[] {
   return [...scheduled, ...[...unscheduled.values()].map(jobRun)].sort((a, b) => b.at - a.at);
 }
 
-function jobRun({ command, status, startedAt, endedAt, error, attempts }: JobRecord): Run {
+function jobRun({ kind, command, status, startedAt, endedAt, error, attempts }: JobRecord): Run {
   return {
     at: Date.parse(startedAt),
     name: `connector ${command}`,
-    lane: `connector ${command.split(" ")[0]}`,
-    command,
+    lane: `connector ${kind}`,
+    isSync: kind === "sync",
     outcome: outcomeOf(status, attempts),
     took: between(startedAt, endedAt),
     rows: attempts.reduce((sum, { rows }) => sum + rows, 0),
@@ -67,7 +68,7 @@ function tickRun(name: string, tick: TickRecord, job: JobRecord | undefined): Ru
     at: Date.parse(tick.tick),
     name,
     lane: name,
-    command: own?.command,
+    isSync: own?.isSync ?? false,
     outcome: outcomeOf(tick.status, attempts),
     took: between(tick.startedAt, tick.endedAt),
     rows: own?.rows ?? tick.rows,

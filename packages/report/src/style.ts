@@ -1,3 +1,6 @@
+/** Each is a CSS class and a colour variable. */
+export type Tone = "good" | "warn" | "bad" | "info" | "soft" | "muted";
+
 export const STYLE = `
 :root {
   color-scheme: light dark;

@@ -1,7 +1,7 @@
 import { counted } from "connector/contracts";
 import type { ConnectionReport } from "./gather.js";
 import type { Health } from "./health.js";
-import type { Tone } from "./parts.js";
+import type { Tone } from "./style.js";
 
 export const HEALTH_TONES: Record<Health, Tone> = {
   "table gone": "bad",

@@ -1,5 +1,6 @@
 export { Connection, type ConnectionOptions, type Connectors } from "./connection.js";
 export type { RunEvent } from "./events.js";
+export { firstRecords } from "./first-records.js";
 export { openArchive } from "./open-archive.js";
 export { type BackfillOptions, backfill } from "./operations/backfill.js";
 export { type AbandonResult, abandon, type ClearOptions, type ClearResult, clear } from "./operations/clear.js";
@@ -18,7 +19,5 @@ export { type RefreshOptions, refresh } from "./operations/refresh.js";
 export { type RenameOptions, type RenameResult, rename } from "./operations/rename.js";
 export { history, type StreamFacts, streamFacts } from "./operations/status.js";
 export { type SyncOptions, sync } from "./operations/sync.js";
-export { planPrivacy } from "./privacy/plan-privacy.js";
-export { readProtected } from "./privacy/read-protected.js";
 export type { JobOptions } from "./run/job.js";
 export { JobError, type JobResult, type StreamResult } from "./run/results.js";

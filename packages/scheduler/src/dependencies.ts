@@ -1,4 +1,4 @@
-import type { Ledger } from "connector/project";
+import { JobHistory, type Ledger } from "connector/project";
 import { type Agenda, configuredStreams, type Transformation } from "./agenda.js";
 import type { Skip, TickHistory } from "./tick-history.js";
 
@@ -69,21 +69,13 @@ export class Dependencies {
       const run = this.ticks.lastRun(upstream);
       return run && { number: run.at, status: run.status };
     }
-    return this.ledger.all<{ number: number; status: string }>(
-      "SELECT rowid AS number, status FROM jobs NOT INDEXED WHERE connection = ? AND command = 'sync' ORDER BY rowid DESC LIMIT 1",
-      upstream,
-    )[0];
+    return new JobHistory(this.ledger, upstream).latestSyncJob();
   }
 
   /** Schedules may share out a connection's streams, and one's success does not make up for another's failure. */
   #hasFailedStream(connection: string, afterJob: number): boolean {
     const configured = configuredStreams(this.agenda.project, connection);
-    const lastAttempts = this.ledger.all<{ stream: string; status: string }>(
-      `SELECT a.stream, a.status, MAX(a.id) FROM jobs j NOT INDEXED CROSS JOIN attempts a ON a.job = j.id
-       WHERE j.rowid > ? AND j.connection = ? AND j.command = 'sync' GROUP BY a.stream`,
-      afterJob,
-      connection,
-    );
+    const lastAttempts = new JobHistory(this.ledger, connection).lastAttemptsAfter(afterJob);
     return lastAttempts.some(
       ({ stream, status }) =>
         status !== "succeeded" && status !== "skipped" && (!configured || Object.hasOwn(configured, stream)),

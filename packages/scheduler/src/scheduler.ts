@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { ConnectorError } from "connector/contracts";
 import { type LocalLock, tryLock } from "connector/project";
 import { isoTime } from "connector/time";
@@ -186,8 +187,14 @@ function describeRun({ status, startedAt = Infinity, reason }: Partial<Tick> = {
 }
 
 function doSameWork(...schedules: [Schedule, Schedule]): boolean {
-  const [one, other] = schedules.map(({ connection, streams, run, overlap, buffer, data_days }) =>
-    JSON.stringify([connection, streams?.toSorted(), run.text, overlap, buffer, data_days]),
-  );
-  return one === other;
+  const [one, other] = schedules.map(({ connection, streams, run, overlap, buffer, data_days }) => [
+    connection,
+    streams?.toSorted(),
+    run.command,
+    run.options,
+    overlap,
+    buffer,
+    data_days,
+  ]);
+  return isDeepStrictEqual(one, other);
 }

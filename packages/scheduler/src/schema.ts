@@ -3,7 +3,7 @@ import { duration } from "connector/time";
 import { Cron } from "croner";
 import { IANAZone } from "luxon";
 import { z } from "zod";
-import { parseOperation } from "./operation.js";
+import { parseScheduledCommand } from "./scheduled-command.js";
 
 export const WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"] as const;
 
@@ -78,7 +78,7 @@ export const scheduleSchema = z.strictObject({
   data_days: listOf(z.enum(WEEKDAYS)).optional().describe("The weekdays that have data"),
   connection: name.optional().describe("Default: the only one"),
   streams: listOf(name).optional().describe("Default: all"),
-  run: parsed(parseOperation).prefault("sync").describe("sync, or a refresh or backfill with its flags"),
+  run: parsed(parseScheduledCommand).prefault("sync").describe("sync, or a refresh or backfill with its flags"),
   overlap: duration().optional().describe("Default: each stream's"),
   buffer: duration().optional().describe("Default: each stream's"),
   sla: positiveDuration.optional().describe("How long after the tick the run must have succeeded"),

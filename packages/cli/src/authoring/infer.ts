@@ -1,7 +1,7 @@
 import { counted, describeError, failureKind } from "connector/contracts";
-import { Connection, type ConnectionOptions } from "connector/runner";
+import { Connection, type ConnectionOptions, firstRecords } from "connector/runner";
 import type { Output } from "../action.js";
-import { askedStreams, firstRecords } from "./read.js";
+import { askedStreams } from "./read.js";
 import { zodSource } from "./zod-source.js";
 
 export function inferSchemas(common: ConnectionOptions, limit: number): Promise<Output> {

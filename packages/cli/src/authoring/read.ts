@@ -1,5 +1,5 @@
-import { ConfigError, type SourceRecord, stringifyJson } from "connector/contracts";
-import { Connection, type ConnectionOptions, planPrivacy, readProtected } from "connector/runner";
+import { ConfigError, stringifyJson } from "connector/contracts";
+import { Connection, type ConnectionOptions, firstRecords } from "connector/runner";
 import type { Output } from "../action.js";
 import { showingRequests } from "./show-requests.js";
 
@@ -23,17 +23,4 @@ export function readRecords(common: ConnectionOptions, flags: { limit: number; v
 export async function askedStreams(connection: Connection): Promise<string[]> {
   if (!connection.options.streams?.length) return connection.configuredStreams();
   return connection.choose(await (await connection.source()).streamNames());
-}
-
-/** Reads from the start of a stream, under its privacy settings, and stores no position. */
-export async function firstRecords(connection: Connection, stream: string, limit: number): Promise<SourceRecord[]> {
-  const request = { stream, state: null, incremental: true, now: Date.now(), overlap: 0, buffer: 0 };
-  const [source, info] = [await connection.source(), await connection.describe(stream)];
-  const privacy = planPrivacy(connection, stream, connection.streamSettings(stream), info, { key: [], ordering: [] });
-  const plan = { privacy, isPartitioned: info.isPartitioned };
-  const records: SourceRecord[] = [];
-  for await (const batch of readProtected(connection, source, [{ request, plan }], connection.signal)) {
-    for (const record of batch.records) if (records.push(record) === limit) return records;
-  }
-  return records;
 }

@@ -1,24 +1,15 @@
 import { type Command, Option } from "commander";
+import type { AirbyteCommand, AirbyteFlags } from "connector/protocol";
+import { EXIT_CODES } from "../action.js";
+import { connectors } from "../registry.js";
 
-/** Flags of the protocol. `--config` is the common flag, and here names a JSON file. */
-export interface AirbyteFlags {
-  config: string;
-  source?: string;
-  destination?: string;
-  catalog?: string;
-  state?: string;
-  stateDir: string;
-}
-
-const COMMANDS = {
+const COMMANDS: Record<AirbyteCommand, string> = {
   spec: "print the connector's settings as JSON Schema",
   check: "test the settings in --config",
   discover: "print the source's catalog",
   read: "print the source's records and states",
   write: "load the messages on standard input, and echo each STATE once it is committed",
 };
-
-export type AirbyteCommand = keyof typeof COMMANDS;
 
 export function addAirbyteCommands(program: Command): void {
   const airbyte = program
@@ -39,8 +30,10 @@ export function addAirbyteCommands(program: Command): void {
       );
     if (name === "read" || name === "write") command.requiredOption("--catalog <file>", "the configured catalog");
     if (name === "read") command.option("--state <file>", "the state to go on from");
-    command
-      .option("--state-dir <folder>", "for the ledger and spool files", "state")
-      .action(async () => (await import("../airbyte/serve.js")).serve(name, command.optsWithGlobals<AirbyteFlags>()));
+    command.option("--state-dir <folder>", "for the ledger and spool files", "state").action(async () => {
+      const { serveAirbyte } = await import("connector/protocol");
+      const failure = await serveAirbyte(name, command.optsWithGlobals<AirbyteFlags>(), connectors);
+      process.exitCode = failure && EXIT_CODES[failure];
+    });
   }
 }

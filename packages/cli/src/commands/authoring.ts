@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import { action, positiveNumber } from "../action.js";
+import { positiveNumber } from "connector/flags";
+import { action } from "../action.js";
 
 const VERBOSE = "show each request on stderr, with secrets masked";
 

@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { count, type KeyList } from "connector/contracts";
+import { repeated, wholeNumber } from "connector/flags";
 import { diff, generations, type StreamDiff, type StreamGenerations } from "connector/runner";
-import { action, repeated, wholeNumber } from "../action.js";
+import { action } from "../action.js";
 import { table } from "../output/table.js";
 
 const orNothing = (lines: string[]): string[] => (lines.length > 0 ? lines : ["Nothing has been loaded yet"]);

@@ -2,9 +2,9 @@ import { existsSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Command } from "commander";
 import { ConfigError } from "connector/contracts";
+import { GeneratedFile } from "connector/project";
 import { isoTime, parseTime } from "connector/time";
 import { action } from "../action.js";
-import { GeneratedFile } from "../generated-file.js";
 import { demoTemplate, SCHEMA_FILE, SCHEMA_LINK, sproutTemplate } from "../templates.js";
 
 export function addInitCommand(program: Command): void {

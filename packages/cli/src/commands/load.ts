@@ -1,12 +1,19 @@
 import { createInterface } from "node:readline/promises";
 import { type Command, Option } from "commander";
 import { ConnectorError, counted, printable } from "connector/contracts";
+import {
+  ALLOW_SHRINK,
+  type BackfillFlags,
+  type RefreshFlags,
+  refreshOptions,
+  withBackfillFlags,
+  withRefreshFlags,
+} from "connector/flags";
 import { abandon, backfill, clear, type DryRun, dryRun, type JobResult, refresh, rename, sync } from "connector/runner";
-import { action, type Output, wholeNumber } from "../action.js";
+import { action, type Output } from "../action.js";
 import { jobSummary } from "../output/job-summary.js";
 
 const jobOutput = (result: JobResult): Output => ({ data: result, lines: () => jobSummary(result) });
-const ALLOW_SHRINK = "go ahead even if that removes over half of the rows";
 
 /** The commands that change tables. */
 export function addLoadCommands(program: Command): void {
@@ -15,7 +22,7 @@ export function addLoadCommands(program: Command): void {
     .summary("bring streams up to date")
     .description("Reads what is new since the last commit. After a failure or a kill, running it again resumes.")
     .option("--as-of <time>", "act as if it were this past time; a cursor never moves back")
-    .option("--allow-shrink", ALLOW_SHRINK)
+    .option(...ALLOW_SHRINK)
     .option("--dry-run", "print the windows and statements, and change nothing")
     .addHelpText("after", "\nExample:\n  connector sync --stream messages")
     .action(
@@ -27,19 +34,9 @@ export function addLoadCommands(program: Command): void {
       }),
     );
 
-  program
-    .command("refresh")
+  withRefreshFlags(program.command("refresh"))
     .summary("reread history into a new generation")
     .description("Rereads history while readers and syncs carry on. With no mode, resumes an unfinished refresh.")
-    .addOption(
-      new Option(
-        "--retain",
-        "keep earlier rows: those that the source no longer has stay in their old generation",
-      ).conflicts("remove"),
-    )
-    .option("--keep <n>", "with --retain: keep only the last n completed generations", wholeNumber)
-    .option("--remove", "load beside the live table, then replace its rows in one transaction")
-    .option("--allow-shrink", ALLOW_SHRINK)
     .addOption(
       new Option("--abandon", "drop an unfinished refresh or backfill").conflicts([
         "retain",
@@ -50,34 +47,19 @@ export function addLoadCommands(program: Command): void {
     )
     .addHelpText("after", "\nExamples:\n  connector refresh --retain\n  connector refresh --remove --stream messages")
     .action(
-      action<{ retain?: true; remove?: true; abandon?: true; keep?: number; allowShrink?: true }>(
-        async (common, flags) => {
-          const { keep, allowShrink } = flags;
-          if (!flags.abandon)
-            return jobOutput(
-              await refresh({ ...common, mode: flags.retain ? "retain" : flags.remove && "remove", keep, allowShrink }),
-            );
-          const result = await abandon(common);
-          const lines = result.streams.map(({ stream, abandoned }) => `${stream}: abandoned ${abandoned}`);
-          return { data: result, lines: () => (lines.length > 0 ? lines : ["No refresh is unfinished"]) };
-        },
-      ),
+      action<RefreshFlags & { abandon?: true }>(async (common, flags) => {
+        if (!flags.abandon) return jobOutput(await refresh({ ...common, ...refreshOptions(flags) }));
+        const result = await abandon(common);
+        const lines = result.streams.map(({ stream, abandoned }) => `${stream}: abandoned ${abandoned}`);
+        return { data: result, lines: () => (lines.length > 0 ? lines : ["No refresh is unfinished"]) };
+      }),
     );
 
-  program
-    .command("backfill")
+  withBackfillFlags(program.command("backfill"))
     .summary("reread one range of time")
     .description("Rereads one range, leaving the cursor and the generation alone.")
-    .requiredOption("--since <time>", "the start of the range")
-    .option("--until <time>", "its end, which is left out (default: now)")
-    .option("--remove", "replace the range's rows, instead of merging into them")
-    .option("--allow-shrink", ALLOW_SHRINK)
     .addHelpText("after", "\nExample:\n  connector backfill --since 30d")
-    .action(
-      action<{ since: string; until?: string; remove?: true; allowShrink?: true }>(async (common, flags) =>
-        jobOutput(await backfill({ ...common, ...flags })),
-      ),
-    );
+    .action(action<BackfillFlags>(async (common, flags) => jobOutput(await backfill({ ...common, ...flags }))));
 
   program
     .command("clear")

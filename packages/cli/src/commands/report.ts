@@ -9,7 +9,7 @@ export function addReportCommand(program: Command): void {
     .option("--since <time>", "how far back to show runs", "14d")
     .action(
       action<{ out: string; since: string }>(async (common, flags) => {
-        const { writeReport } = await import("../write-report.js");
+        const { writeReport } = await import("connector/report");
         const result = await writeReport(common, flags);
         return { data: result, lines: () => [`Wrote ${result.file}. ${result.verdict}`] };
       }),

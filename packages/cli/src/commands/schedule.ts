@@ -1,8 +1,9 @@
 import { type Command, Option } from "commander";
 import { ConfigError } from "connector/contracts";
+import { wholeNumber } from "connector/flags";
 import type { Alert, Outcome } from "connector/scheduler";
 import { isoTime } from "connector/time";
-import { action, EXIT_CODES, type Invocation, type Output, wholeNumber } from "../action.js";
+import { action, EXIT_CODES, type Invocation, type Output } from "../action.js";
 import { explanationLines, outcomeLines, previewLines } from "../output/schedule-lines.js";
 import { addAirflowCommand } from "./airflow.js";
 

@@ -4,10 +4,10 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { reportFile } from "connector/report";
 import { type Simulator, startSimulator } from "connector/sprout-simulator";
 import { isoTime, parseTime } from "connector/time";
 import { stringify } from "yaml";
-import { reportFile } from "../write-report.js";
 
 const BY_GENERATION = "select _generation_id, count(*) as messages from messages group by 1 order by 1";
 

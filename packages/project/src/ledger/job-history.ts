@@ -1,4 +1,5 @@
 import type { Ledger } from "./ledger.js";
+import { isSync, type JobKind, kindOf } from "./stored-command.js";
 
 export interface AttemptRecord {
   stream: string;
@@ -19,6 +20,8 @@ export interface AttemptRecord {
 export interface JobRecord {
   id: string;
   connection: string;
+  kind: JobKind;
+  /** With its flags, for display. */
   command: string;
   status: string;
   startedAt: string;
@@ -104,7 +107,7 @@ export class JobHistory {
   lastSync(stream: string, status: "succeeded" | "failed"): number | undefined {
     const [last] = this.ledger.all<{ startedAt: string }>(
       `SELECT a.startedAt FROM attempts a CROSS JOIN jobs j ON j.id = a.job
-       WHERE a.connection = ? AND a.stream = ? AND a.status = ? AND j.command = 'sync' AND a.startedAt <= ?
+       WHERE a.connection = ? AND a.stream = ? AND a.status = ? AND ${isSync("j")} AND a.startedAt <= ?
        ORDER BY a.startedAt DESC LIMIT 1`,
       this.connection,
       stream,
@@ -114,11 +117,30 @@ export class JobHistory {
     return last && Date.parse(last.startedAt);
   }
 
+  /** The sync that started last. Its `number` is higher than that of any job before it, whatever the clock said. */
+  latestSyncJob(): { number: number; status: string } | undefined {
+    return this.ledger.all<{ number: number; status: string }>(
+      `SELECT rowid AS number, status FROM jobs j NOT INDEXED WHERE connection = ? AND ${isSync("j")}
+       ORDER BY rowid DESC LIMIT 1`,
+      this.connection,
+    )[0];
+  }
+
+  /** Each stream's last attempt among the syncs that came after the job with this number. */
+  lastAttemptsAfter(jobNumber: number): { stream: string; status: string }[] {
+    return this.ledger.all(
+      `SELECT a.stream, a.status, MAX(a.id) FROM jobs j NOT INDEXED CROSS JOIN attempts a ON a.job = j.id
+       WHERE j.rowid > ? AND j.connection = ? AND ${isSync("j")} GROUP BY a.stream`,
+      jobNumber,
+      this.connection,
+    );
+  }
+
   /** Newest first. With `streams`, only the jobs and attempts that concern them. */
   jobs(limit: number, streams: string[] = []): JobRecord[] {
     const filter = JSON.stringify(streams);
     const concerns = "(@filter = '[]' OR stream IN (SELECT value FROM json_each(@filter)))";
-    const jobs = this.ledger.all<Omit<JobRecord, "attempts"> & { pid: number }>(
+    const jobs = this.ledger.all<Omit<JobRecord, "kind" | "attempts"> & { pid: number }>(
       `SELECT * FROM jobs j WHERE connection = @connection
        AND (@filter = '[]' OR EXISTS (SELECT 1 FROM attempts INDEXED BY attempts_by_job WHERE job = j.id AND ${concerns}))
        ORDER BY startedAt DESC LIMIT @limit`,
@@ -134,6 +156,7 @@ export class JobHistory {
       );
       return {
         ...job,
+        kind: kindOf(job.command),
         status: settle(job.status),
         attempts: attempts.map((attempt) => ({ ...attempt, status: settle(attempt.status) })),
       };

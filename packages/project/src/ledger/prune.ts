@@ -1,4 +1,5 @@
 import type { Ledger } from "./ledger.js";
+import { isSync } from "./stored-command.js";
 
 /** A year, and the same month again. */
 const RETENTION = 400 * 86_400_000;
@@ -33,11 +34,11 @@ export function pruneJobs(ledger: Ledger, connection: string): void {
 function unneededJobs(ledger: Ledger, connection: string, before: string): { id: string }[] {
   return ledger.all(
     `SELECT id FROM jobs j WHERE connection = @connection AND startedAt < @before
-     AND (command <> 'sync' OR NOT EXISTS (
+     AND (NOT ${isSync("j")} OR NOT EXISTS (
        SELECT 1 FROM attempts a INDEXED BY attempts_by_job WHERE a.job = j.id AND NOT EXISTS (
          SELECT 1 FROM attempts later CROSS JOIN jobs its ON its.id = later.job
          WHERE later.connection = a.connection AND later.stream = a.stream AND later.status = a.status
-         AND later.startedAt > a.startedAt AND its.command = 'sync')))
+         AND later.startedAt > a.startedAt AND ${isSync("its")})))
      -- Transformations count jobs by rowid, and SQLite would use the highest again.
      AND rowid < (SELECT MAX(rowid) FROM jobs)
      ORDER BY startedAt LIMIT ${MOST_JOBS_AT_ONCE}`,

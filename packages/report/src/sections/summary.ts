@@ -1,8 +1,9 @@
 import { count } from "connector/contracts";
 import type { ConnectionReport } from "../gather.js";
 import { type Content, type Html, html } from "../html.js";
-import { meter, type Tone } from "../parts.js";
+import { meter } from "../parts.js";
 import type { Outcome } from "../runs.js";
+import type { Tone } from "../style.js";
 
 const NEARLY_SPENT = 0.8;
 

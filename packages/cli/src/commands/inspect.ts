@@ -1,20 +1,20 @@
 import type { Command } from "commander";
-import { count, counted } from "connector/contracts";
-import type { JobRecord } from "connector/project";
-import type { StreamStatus } from "connector/report";
+import { positiveNumber, wholeNumber } from "connector/flags";
 import { check, type DiscoveredStream, discover, history, query } from "connector/runner";
-import { formatDuration } from "connector/time";
-import { action, positiveNumber, wholeNumber } from "../action.js";
+import { action } from "../action.js";
+import { jobLines } from "../output/job-lines.js";
+import { statusLines } from "../output/status-lines.js";
 import { table } from "../output/table.js";
 
-/** The commands that only look. */
-export function addLookCommands(program: Command): void {
+/** The commands that show something and change nothing. */
+export function addInspectCommands(program: Command): void {
   program
     .command("check")
     .description("test the configuration, the source and the destination")
     .action(
       action(async (common) => {
-        await (await import("connector/scheduler")).preview({ config: common.config, count: 0 });
+        // Reading the schedules checks them.
+        await (await import("connector/scheduler")).Agenda.read(common.config);
         const result = await check(common);
         const { source, destination, streams, notes } = result;
         return {
@@ -51,14 +51,7 @@ export function addLookCommands(program: Command): void {
         const result = await (await import("connector/report")).status(common);
         return {
           data: result,
-          lines: () => [
-            ...statusLines(result.streams),
-            ...result.requests.map(
-              ({ api, month, requests, quota }) =>
-                `Requests to ${api} in ${month}: ${count(requests)}${quota ? ` of ${count(quota)}` : ""}`,
-            ),
-            ...result.notes.map((note) => `Note: ${note}`),
-          ],
+          lines: () => statusLines(result),
           exitCode: flags.check && result.streams.some(({ stale }) => stale) ? 1 : 0,
         };
       }),
@@ -122,38 +115,5 @@ function streamLines({
       .slice(1)
       .map((line) => `  ${line}`),
     "",
-  ];
-}
-
-function statusLines(streams: StreamStatus[]): string[] {
-  const rows = streams.map(({ stream, table: name, generation, position, syncedAt, health }) => {
-    const age = syncedAt === null ? undefined : Date.now() - Date.parse(syncedAt);
-    const synced = age === undefined ? "never" : age < 0 ? "in the future" : `${formatDuration(age)} ago`;
-    return [stream, name, generation, position, synced, health];
-  });
-  const notes = streams.flatMap(({ stream, problem, unfinished }) => {
-    if (problem) return `${stream}: ${problem}`;
-    if (!unfinished) return [];
-    const reached = unfinished.readComplete
-      ? "has read everything"
-      : `has reached ${unfinished.position ?? "no checkpoint"}`;
-    return `${stream}: \`connector ${unfinished.command}\` is unfinished since ${unfinished.startedAt} (generation ${unfinished.generation}), and ${reached}`;
-  });
-  return [...table(["stream", "table", "generation", "position", "synced", "freshness"], rows), ...notes];
-}
-
-function jobLines({ id, command, status: outcome, startedAt, endedAt, error, attempts }: JobRecord): string[] {
-  const took = endedAt ? ` in ${formatDuration(Date.parse(endedAt) - Date.parse(startedAt))}` : "";
-  const lines = attempts.map((attempt) => {
-    const window = attempt.windowFrom ? `, ${attempt.windowFrom} to ${attempt.windowTo}` : "";
-    const others = (["removed", "lost"] as const).map((what) =>
-      attempt[what] > 0 ? `, ${count(attempt[what])} ${what}` : "",
-    );
-    return `  ${attempt.stream}, attempt ${attempt.number}: ${attempt.status}, ${counted(attempt.rows, "row")}${others.join("")}${window}${attempt.error ? `: ${attempt.error}` : ""}`;
-  });
-  return [
-    `${startedAt}  ${command}: ${outcome}${took} (job ${id})`,
-    ...lines,
-    ...(error && attempts.length === 0 ? [`  ${error}`] : []),
   ];
 }

@@ -1,14 +1,16 @@
 import { resolve } from "node:path";
 import { ConfigError } from "connector/contracts";
-import { gather, OPENING, page, verdictOf } from "connector/report";
+import { GeneratedFile } from "connector/project";
+import type { ConnectionOptions } from "connector/runner";
 import { parseTime } from "connector/time";
-import type { Invocation } from "./action.js";
-import { GeneratedFile } from "./generated-file.js";
+import { gather } from "./gather.js";
+import { OPENING, page } from "./page.js";
+import { verdictOf } from "./verdict.js";
 
 export const reportFile = (path: string): GeneratedFile => new GeneratedFile(resolve(path), OPENING);
 
 export async function writeReport(
-  options: Invocation,
+  options: ConnectionOptions,
   flags: { out: string; since: string },
 ): Promise<{ file: string; verdict: string }> {
   const now = Date.now();
@@ -17,7 +19,7 @@ export async function writeReport(
   const file = reportFile(flags.out);
   file.assertReplaceable();
   const connections = await gather(options, { from: since, to: now });
-  options.signal.throwIfAborted();
+  options.signal?.throwIfAborted();
   file.write(page(connections, now));
   return { file: file.path, verdict: verdictOf(connections).text };
 }

@@ -1,38 +1,52 @@
-import { ConfigError, describeError, failureKind } from "connector/contracts";
-import {
-  type ConfiguredStream,
-  generationsOf,
-  InputSource,
-  ProtocolOutput,
-  sendCatalog,
-  sendRecords,
-  streamName,
-} from "connector/protocol";
-import { Connection, type ConnectionOptions, receive } from "connector/runner";
-import { EXIT_CODES } from "../action.js";
-import type { AirbyteCommand, AirbyteFlags } from "../commands/airbyte.js";
+import { ConfigError, describeError, type FailureKind, failureKind } from "connector/contracts";
+import { Connection, type ConnectionOptions, type Connectors, receive } from "connector/runner";
 import { readJsonFile } from "../read-json-file.js";
-import { connectors } from "../registry.js";
+import { generationsOf, InputSource } from "./input-source.js";
+import { type ConfiguredStream, streamName } from "./messages.js";
+import { ProtocolOutput } from "./output.js";
+import { sendCatalog, sendRecords } from "./serve-source.js";
 
-/** Runs a command of the protocol. Standard output holds nothing but its messages, errors included. */
-export async function serve(command: AirbyteCommand, flags: AirbyteFlags): Promise<void> {
-  const output = new ProtocolOutput(process.stdout);
-  try {
-    await run(command, flags, output);
-  } catch (error) {
-    output.error(error);
-    console.error(`error: ${describeError(error)}`);
-    process.exitCode = EXIT_CODES[failureKind(error)];
-  }
+export type AirbyteCommand = "spec" | "check" | "discover" | "read" | "write";
+
+/** Flags of the protocol. `--config` is the common flag, and here names a JSON file. */
+export interface AirbyteFlags {
+  config: string;
+  source?: string;
+  destination?: string;
+  catalog?: string;
+  state?: string;
+  stateDir: string;
 }
 
-async function run(command: AirbyteCommand, flags: AirbyteFlags, output: ProtocolOutput): Promise<void> {
+/**
+ * Runs a command of the protocol, and returns the kind of its failure, if it failed. Standard output holds nothing but
+ * its messages, errors included.
+ */
+export function serveAirbyte(
+  command: AirbyteCommand,
+  flags: AirbyteFlags,
+  connectors: Connectors,
+): Promise<FailureKind | undefined> {
+  const output = new ProtocolOutput(process.stdout);
+  return answer(command, flags, connectors, output).catch((error: unknown) => {
+    output.error(error);
+    console.error(`error: ${describeError(error)}`);
+    return failureKind(error);
+  });
+}
+
+async function answer(
+  command: AirbyteCommand,
+  flags: AirbyteFlags,
+  connectors: Connectors,
+  output: ProtocolOutput,
+): Promise<FailureKind | undefined> {
   const side = flags.destination === undefined ? "source" : "destination";
   const type = flags[side];
   if (type === undefined) throw new ConfigError("Name a connector with --source or --destination");
   if (command === "spec") {
     output.spec((await connectors[side](type, process.cwd())).config, side === "destination");
-    return;
+    return undefined;
   }
   const options = (connection: object = {}): ConnectionOptions => ({
     connectors,
@@ -60,10 +74,11 @@ async function run(command: AirbyteCommand, flags: AirbyteFlags, output: Protoco
     const isComplete = await Connection.use(options(), async (connection) =>
       sendRecords(await connection.source(), catalogOf(flags), state, output, connection.signal),
     );
-    process.exitCode = isComplete ? 0 : EXIT_CODES.fatal;
+    if (!isComplete) return "fatal";
   } else {
     await write(catalogOf(flags), options, output);
   }
+  return undefined;
 }
 
 async function write(
@@ -77,7 +92,7 @@ async function write(
   try {
     await receive({
       ...common,
-      connectors: { ...connectors, source: async () => input.definition },
+      connectors: { ...common.connectors, source: async () => input.definition },
       generations: new Map(catalog.map((each) => [streamName(each.stream), generationsOf(each)])),
       // `_sync_id` is a UUID, which here spells the platform's own number.
       jobId: syncId === undefined ? undefined : `00000000-0000-0000-0000-${`${syncId}`.padStart(12, "0").slice(-12)}`,

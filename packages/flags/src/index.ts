@@ -1,0 +1,10 @@
+export {
+  ALLOW_SHRINK,
+  type BackfillFlags,
+  parseFlags,
+  type RefreshFlags,
+  refreshOptions,
+  withBackfillFlags,
+  withRefreshFlags,
+} from "./load-flags.js";
+export { positiveNumber, repeated, wholeNumber } from "./values.js";
