@@ -48,7 +48,7 @@ export class Archive {
     this.#domain = settings.domain?.split("/").filter(Boolean).map(segment).join("/") || segment(owner.connection);
   }
 
-  /** Stores a spool's records under names never used before. They count once `publish` has listed them. */
+  /** Stores a spool's records under names never used before. Readers ignore them until `publish` lists them. */
   async write(spool: string, { stream, strategy, job, generation, startedAt }: Extraction): Promise<Manifest> {
     const store = await this.#open();
     const { connection } = this.owner;
@@ -65,7 +65,7 @@ export class Archive {
         return { key, records };
       },
     );
-    // Query engines pass over a file whose name starts with an underscore.
+    // Query engines ignore a file whose name starts with an underscore.
     return { key: `${folder}_manifest.${name}.json`, connection, stream, commit, job, generation, files };
   }
 
@@ -73,7 +73,7 @@ export class Archive {
     await (await this.#open()).put(manifest.key, { text: `${JSON.stringify(manifest, undefined, 2)}\n` });
   }
 
-  /** Publishes a committed manifest that its run did not live to, unless its files have since expired. */
+  /** Publishes the manifest of a run that died after its commit, unless its files have since expired. */
   async repair(manifest: Manifest): Promise<void> {
     const keys = new Set(await (await this.#open()).list(`${posix.dirname(manifest.key)}/`));
     if (!keys.has(manifest.key) && manifest.files.every(({ key }) => keys.has(key))) await this.publish(manifest);

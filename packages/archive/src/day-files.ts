@@ -28,7 +28,7 @@ export async function splitByDay(spool: string): Promise<Map<string, DayFile>> {
     rest = bytes.subarray(start);
     for (const [day, records] of lines) {
       const entry = days.get(day) ?? { file: `${spool}.${day}.gz`, records: 0 };
-      // Gzip members may follow one another, so no day needs a stream of its own held open.
+      // Concatenated gzip members are a valid gzip file, so no file has to stay open.
       await appendFile(entry.file, await promisify(gzip)(Buffer.concat(records), { level: constants.Z_BEST_SPEED }), {
         mode: 0o600,
       });

@@ -21,7 +21,7 @@ export interface Output {
   exitCode?: number;
 }
 
-export type Invocation = ConnectionOptions & { config: string; signal: AbortSignal };
+export type CommonOptions = ConnectionOptions & { config: string; signal: AbortSignal };
 
 interface CommonFlags {
   config: string;
@@ -32,7 +32,7 @@ interface CommonFlags {
 
 /** Gives a command its progress display, Ctrl-C, output and exit code. */
 export function action<Flags>(
-  run: (common: Invocation, flags: Flags, args: string[]) => Promise<Output | undefined>,
+  run: (common: CommonOptions, flags: Flags, args: string[]) => Promise<Output | undefined>,
 ): (this: Command) => Promise<void> {
   return async function () {
     const { config, connection, stream, json } = this.optsWithGlobals<CommonFlags>();
@@ -66,7 +66,7 @@ export function action<Flags>(
   };
 }
 
-// `npm run` and `npx` pass on the Ctrl-C that the terminal has already sent.
+// `npm run` and `npx` repeat the terminal's Ctrl-C, so a second one this soon is ignored.
 const ECHO_WINDOW = 1000;
 
 function stopOnSignal(progress: Progress): AbortSignal {

@@ -8,7 +8,7 @@ import { tryLock } from "./ledger/local-lock.js";
 const LONGEST_WAIT = 5 * 60_000;
 const POLL = 50;
 
-/** The file that succeeds the credentials in a configuration. New credentials there start a new file. */
+/** Stores rotated credentials, in a file named after the configured ones. Configuring new ones starts a new file. */
 export function credentialStore(
   directory: string,
   configured: Json,

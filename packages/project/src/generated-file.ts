@@ -2,7 +2,9 @@ import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { ConfigError, describeError } from "connector/contracts";
 
-/** A file that a command writes anew each time. Its `opening` tells it from a file of the user's. */
+/**
+ * A file that a command writes anew each time. A file that does not begin with `opening` is the user's, and is kept.
+ */
 export class GeneratedFile {
   constructor(
     readonly path: string,

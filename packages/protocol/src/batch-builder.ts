@@ -1,9 +1,9 @@
 import type { Batch, Checkpoint, SourceRecord } from "connector/contracts";
 
-/** Gathers a run of messages into batches, keeping every checkpoint after the records that it covers. */
+/** Gathers messages into batches, keeping every checkpoint after the records that it covers. */
 export class BatchBuilder {
   #batches: Batch[] = [];
-  // Replaced, never cleared: a cleared Map that has grown old keeps its last records alive until a full collection.
+  // Replaced, never cleared: once a Map is in V8's old generation, clearing it frees nothing until a full collection.
   #open = new Map<string, Batch & { extractedAt?: number[] }>();
 
   record(stream: string, record: SourceRecord, extractedAt?: number): void {

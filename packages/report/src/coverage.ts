@@ -1,22 +1,22 @@
 import type { TimeRange } from "connector/contracts";
-import type { Read } from "./runs.js";
+import type { RunAttempt } from "./runs.js";
 
 /** What a stream's windows add up to. Each list is oldest first. */
-export interface Coverage {
-  /** Those of syncs. */
+export interface WindowCoverage {
+  /** The windows of syncs. */
   windows: TimeRange[];
   /** Read by more than one sync. */
   overlaps: TimeRange[];
-  /** Those of refreshes and backfills. */
+  /** The windows of refreshes and backfills. */
   rereads: TimeRange[];
   /** Stretches that some run read. There is more than one if something between them went unread. */
   covered: TimeRange[];
 }
 
 /** Undefined if no window was committed. */
-export function coverageOf(reads: Read[]): Coverage | undefined {
+export function coverageOf(attempts: RunAttempt[]): WindowCoverage | undefined {
   const rangesOf = (isSync: boolean): TimeRange[] =>
-    reads.flatMap(({ run, attempt: { windowFrom, windowTo } }): TimeRange[] =>
+    attempts.flatMap(({ run, attempt: { windowFrom, windowTo } }): TimeRange[] =>
       windowFrom && windowTo && run.isSync === isSync ? [[Date.parse(windowFrom), Date.parse(windowTo)]] : [],
     );
   const [windows, rereads] = [rangesOf(true), rangesOf(false)];
@@ -24,7 +24,7 @@ export function coverageOf(reads: Read[]): Coverage | undefined {
   return covered.length > 0 ? { windows, overlaps: join(windows).overlaps, rereads, covered } : undefined;
 }
 
-function join(ranges: TimeRange[]): Pick<Coverage, "covered" | "overlaps"> {
+function join(ranges: TimeRange[]): Pick<WindowCoverage, "covered" | "overlaps"> {
   const covered: TimeRange[] = [];
   const overlaps: TimeRange[] = [];
   for (const [from, to] of ranges.toSorted((a, b) => a[0] - b[0])) {

@@ -1,9 +1,9 @@
 import type { ChartConfiguration } from "chart.js";
 import type { Tone } from "./style.js";
 
-/** Points or spans in named horizontal lanes. */
-export interface LaneChart {
-  lanes: string[];
+/** Points or spans in named horizontal tracks. */
+export interface TrackChart {
+  tracks: string[];
   /** Epoch milliseconds. Without it, the axis is a share from 0 to 100. */
   period?: { from: number; to: number };
   series: {
@@ -13,12 +13,12 @@ export interface LaneChart {
     shape?: "circle" | "triangle" | "rectRot" | "rect";
     /** For spans, in pixels. */
     thickness?: number;
-    /** `y` is the index of a lane, and `tip` the lines of a tooltip. */
+    /** `y` is the index of a track, and `tip` the lines of a tooltip. */
     marks: { x: number | [number, number]; y: number; tip: string[] }[];
   }[];
 }
 
-// The little of a browser that is used here. The DOM's own types would change those of all the Node code.
+// The few browser APIs that are used here. The DOM's own types would change those of all the Node code.
 interface Element {
   textContent: string;
   clientWidth: number;
@@ -51,9 +51,9 @@ export function drawCharts(): void {
   }
 
   for (const figure of document.querySelectorAll("figure")) {
-    const { lanes, period, series } = JSON.parse(figure.querySelector("script").textContent) as LaneChart;
-    const laneLabel = (lane: number): string => {
-      const [name, room] = [lanes[lane] ?? "", figure.clientWidth < 500 ? 14 : 28];
+    const { tracks, period, series } = JSON.parse(figure.querySelector("script").textContent) as TrackChart;
+    const trackLabel = (track: number): string => {
+      const [name, room] = [tracks[track] ?? "", figure.clientWidth < 500 ? 14 : 28];
       return name.length > room ? `${name.slice(0, room - 1)}…` : name;
     };
     const datasets = series.map(({ name, tone, shape, thickness, marks }, index) => ({
@@ -97,17 +97,17 @@ export function drawCharts(): void {
             reverse: true,
             offset: false,
             min: -0.5,
-            max: lanes.length - 0.5,
+            max: tracks.length - 0.5,
             grid: { display: false },
             border: { display: false },
             afterBuildTicks(axis) {
-              axis.ticks = lanes.map((_, value) => ({ value }));
+              axis.ticks = tracks.map((_, value) => ({ value }));
             },
             // The same for every chart, so that their plots line up.
             afterFit(axis) {
               axis.width = Math.max(axis.width, axis.chart.width < 500 ? 0 : 130);
             },
-            ticks: { color: colour("text"), autoSkip: false, callback: (lane) => laneLabel(Number(lane)) },
+            ticks: { color: colour("text"), autoSkip: false, callback: (track) => trackLabel(Number(track)) },
           },
         },
         plugins: {

@@ -9,7 +9,7 @@ import { describeStreams, type StreamReport } from "./streams.js";
 export interface ConnectionReport {
   name: string;
   /** The types of its source and destination. */
-  route?: string;
+  sourceToDestination?: string;
   /** Why some of it could not be read. */
   problems: string[];
   /** Shorter than was asked for if `isCut`, as there were too many runs to show. */
@@ -27,7 +27,7 @@ const STREAMS_IF_UNKNOWN = 100;
 /** Reads the named connection or, with no name, all. */
 export async function gather(options: ConnectionOptions, period: Period): Promise<ConnectionReport[]> {
   const project = new Project(options.config);
-  // A mistyped name is the user's to mend, unlike a connection that is down.
+  // A mistyped stream fails the command, whereas a connection that is down is only noted in the page.
   if (options.streams) await Connection.use(options, (connection) => connection.selectedStreams());
   const isAll = options.connection === undefined && project.connectionNames.length > 0;
   const reports: ConnectionReport[] = [];
@@ -60,7 +60,7 @@ async function gatherConnection(
   const period = { ...asked, from: isCut ? (runs.at(-1)?.at ?? asked.from) : asked.from };
   return {
     name,
-    route: connection && `${connection.settings.source.type} → ${connection.settings.destination.type}`,
+    sourceToDestination: connection && `${connection.settings.source.type} → ${connection.settings.destination.type}`,
     problems: [...problems],
     period,
     isCut,

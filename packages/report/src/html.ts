@@ -5,7 +5,7 @@ export class Html {
   constructor(readonly markup: string) {}
 }
 
-export type Content = Html | string | number | false | null | undefined | Content[];
+export type HtmlContent = Html | string | number | false | null | undefined | HtmlContent[];
 
 const LONGEST_TEXT = 600;
 
@@ -15,7 +15,7 @@ export function plain(text: string, longest = LONGEST_TEXT): string {
   return shown.length > longest ? `${shown.slice(0, longest - 1).toWellFormed()}…` : shown;
 }
 
-function render(content: Content): string {
+function render(content: HtmlContent): string {
   if (content instanceof Html) return content.markup;
   if (Array.isArray(content)) return content.map(render).join("");
   if (content === false || content === null || content === undefined) return "";
@@ -23,7 +23,7 @@ function render(content: Content): string {
 }
 
 /** A template that escapes whatever is put into it. */
-export function html(markup: TemplateStringsArray, ...contents: Content[]): Html {
+export function html(markup: TemplateStringsArray, ...contents: HtmlContent[]): Html {
   const unindented = markup.map((part) => part.replace(/\n\s+/g, "\n"));
   return new Html(String.raw({ raw: unindented }, ...contents.map(render)));
 }

@@ -27,7 +27,7 @@ export function page(connections: ConnectionReport[], now: number): string {
   return html`${new Html(OPENING)}
     <meta charset="utf-8">
     <meta name="viewport" content="width=device-width, initial-scale=1">
-    <meta http-equiv="Content-Security-Policy" content="${new Html(policy)}">
+    <meta http-equiv="HtmlContent-Security-Policy" content="${new Html(policy)}">
     <title>${text} · connector report</title>
     <style>${new Html(STYLE)}</style>
     <header>
@@ -41,10 +41,10 @@ export function page(connections: ConnectionReport[], now: number): string {
 }
 
 function connectionArticle(report: ConnectionReport, index: number): Html {
-  const { name, route, problems, period, isCut, runs } = report;
+  const { name, sourceToDestination, problems, period, isCut, runs } = report;
   const shown = isCut ? `only the latest ${counted(runs.length, "run")},` : "runs";
   return html`<article id="connection-${index}">
-    <h2>${name} <small>${route && `${route} · `}${shown} since ${when(period.from)}</small></h2>
+    <h2>${name} <small>${sourceToDestination && `${sourceToDestination} · `}${shown} since ${when(period.from)}</small></h2>
     ${problems.map((problem) => html`<p class="problem bad" role="alert"><b>Could not be read.</b> ${problem}</p>`)}
     ${[summaryTiles, freshnessCard, timelineCard, windowsCard, generationsCard].map((section) => section(report))}
   </article>`;

@@ -7,18 +7,18 @@ export interface Period {
   to: number;
 }
 
-export type Outcome = "succeeded" | "retried" | "failed" | "interrupted" | "running" | "skipped";
+export type RunStatus = "succeeded" | "retried" | "failed" | "interrupted" | "running" | "skipped";
 
 /** A tick, a job, or a tick with the job that it started. */
 export interface Run {
   at: number;
   /** The schedule or transformation, or else the command. */
   name: string;
-  /** The name, without a command's flags. */
-  lane: string;
+  /** Its row in the timeline: the name, without a command's flags. */
+  track: string;
   /** False for a tick that started no job. */
   isSync: boolean;
-  outcome: Outcome;
+  status: RunStatus;
   took?: number;
   rows?: number;
   removed: number;
@@ -27,8 +27,8 @@ export interface Run {
   attempts: AttemptRecord[];
 }
 
-/** One attempt at one stream. */
-export interface Read {
+/** An attempt, with the run that it belongs to. */
+export interface RunAttempt {
   run: Run;
   attempt: AttemptRecord;
 }
@@ -50,9 +50,9 @@ function jobRun({ kind, command, status, startedAt, endedAt, error, attempts }: 
   return {
     at: Date.parse(startedAt),
     name: `connector ${command}`,
-    lane: `connector ${kind}`,
+    track: `connector ${kind}`,
     isSync: kind === "sync",
-    outcome: outcomeOf(status, attempts),
+    status: runStatusOf(status, attempts),
     took: between(startedAt, endedAt),
     rows: attempts.reduce((sum, { rows }) => sum + rows, 0),
     removed: attempts.reduce((sum, { removed }) => sum + removed, 0),
@@ -67,9 +67,9 @@ function tickRun(name: string, tick: TickRecord, job: JobRecord | undefined): Ru
   return {
     at: Date.parse(tick.tick),
     name,
-    lane: name,
+    track: name,
     isSync: own?.isSync ?? false,
-    outcome: outcomeOf(tick.status, attempts),
+    status: runStatusOf(tick.status, attempts),
     took: between(tick.startedAt, tick.endedAt),
     rows: own?.rows ?? tick.rows,
     removed: own?.removed ?? 0,
@@ -79,8 +79,8 @@ function tickRun(name: string, tick: TickRecord, job: JobRecord | undefined): Ru
   };
 }
 
-function outcomeOf(status: string, attempts: AttemptRecord[]): Outcome {
-  return status === "succeeded" && attempts.some(({ number }) => number > 1) ? "retried" : (status as Outcome);
+function runStatusOf(status: string, attempts: AttemptRecord[]): RunStatus {
+  return status === "succeeded" && attempts.some(({ number }) => number > 1) ? "retried" : (status as RunStatus);
 }
 
 function between(start: string | undefined, end: string | null | undefined): number | undefined {

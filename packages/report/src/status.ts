@@ -41,7 +41,7 @@ function streamStatus(connection: Connection, agenda: Agenda | undefined, facts:
   const jobs = new JobHistory(connection.ledger, connection.name);
   const dueTicks = agenda
     ?.syncsOf(connection.name, stream)
-    .flatMap(({ sla, timetable }) => (sla === undefined ? [] : timetable.runBefore(now - sla)));
+    .flatMap(({ sla, timetable }) => (sla === undefined ? [] : timetable.workingTickBefore(now - sla)));
   // A sync that finds nothing writes nothing to the destination, so only the ledger knows of it.
   const syncedAt = facts.syncedAt && Math.max(facts.syncedAt, jobs.lastSync(stream, "succeeded") ?? 0);
   const health = healthOf(

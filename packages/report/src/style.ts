@@ -41,7 +41,7 @@ span.pill { display: inline-block; white-space: nowrap }
 .meter { display: inline-block; width: 64px; height: 6px; margin: 0 8px 2px 0; border-radius: 3px; background: var(--line) }
 .meter i { display: block; min-width: 3px; height: 100%; border-radius: 3px; background: var(--tone) }
 svg { width: 70px; height: 18px; margin-right: 8px; stroke: var(--info); stroke-width: 3.5; vertical-align: -2px }
-figure { position: relative; height: calc(var(--lanes) * 28px + 72px); margin: 0 }
+figure { position: relative; height: calc(var(--tracks) * 28px + 72px); margin: 0 }
 summary { margin-top: 8px; color: var(--info); cursor: pointer }
 .scroll { overflow: auto }
 .long { max-height: 75vh }
@@ -59,7 +59,7 @@ td p { margin: 0 }
   body { padding: 16px 10px }
   h1 { font-size: 19px }
   h2 small { display: block; margin: 0 }
-  figure { height: calc(var(--lanes) * 28px + 96px) }
+  figure { height: calc(var(--tracks) * 28px + 96px) }
   thead, td:empty { display: none }
   tr { display: grid; grid-template-columns: 1fr 1fr; gap: 4px 10px; padding: 10px 0; border-top: 1px solid var(--line) }
   td { padding: 0; border: 0 }

@@ -63,7 +63,7 @@ export class Agenda {
     return entries.filter((entry) => this.connectionsOf(entry).includes(connection));
   }
 
-  /** As `select`, for work that is pointless without any. */
+  /** As `select`, but throws if there are none. */
   selectSome(names?: string[], connection?: string): Entry[] {
     const entries = this.select(names, connection);
     if (entries.length > 0) return entries;
@@ -101,7 +101,7 @@ export class Agenda {
   alertTarget(entry: Entry): AlertTarget | undefined {
     if (!hasAlert(entry)) return undefined;
     const target = this.project.file.read([...pathOf(entry), "on_failure"], alertSchema);
-    // Whoever has a webhook's address can post to it.
+    // The address is a secret, since anyone who has it can post to it.
     if (target.webhook) hideSecret(target.webhook);
     return target;
   }

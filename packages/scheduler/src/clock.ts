@@ -7,11 +7,11 @@ export interface Clock {
   sleepUntil(time: number, signal: AbortSignal): Promise<void>;
 }
 
-// Timers stand still while a machine is suspended, so a long sleep keeps looking at the time.
+// Timers stand still while a machine is suspended, so a long sleep is split into short ones that check the time.
 const LONGEST_TIMER = 10_000;
 const LEEWAY = 1000;
 
-/** How far ahead of this machine's clock a time may be, and still be believed. */
+/** How far ahead of this machine's clock a time may be, and still be accepted. */
 export const CLOCK_SKEW = 60_000;
 
 export const systemClock: Clock = {

@@ -2,7 +2,9 @@ import { JobHistory, type Ledger } from "connector/project";
 import { type Agenda, configuredStreams, type Transformation } from "./agenda.js";
 import type { Skip, TickHistory } from "./tick-history.js";
 
-/** Who waits for whom. It is all read from the ledger, so a restart changes nothing and a sync by hand counts. */
+/**
+ * When transformations and syncs must wait for each other. Read from the ledger, so restarts and syncs by hand count.
+ */
 export class Dependencies {
   constructor(
     private readonly agenda: Agenda,
@@ -16,7 +18,7 @@ export class Dependencies {
     return after.filter((upstream) => !this.#hasFinished(upstream, consumed.get(upstream) ?? 0));
   }
 
-  /** What a run that starts now uses up. */
+  /** Each upstream's latest run. A transformation stores these when it starts, and then waits for later ones. */
   latestRuns({ after }: Transformation): Record<string, number> {
     return Object.fromEntries(after.map((upstream) => [upstream, this.#latestRun(upstream)?.number ?? 0]));
   }
@@ -72,7 +74,7 @@ export class Dependencies {
     return new JobHistory(this.ledger, upstream).latestSyncJob();
   }
 
-  /** Schedules may share out a connection's streams, and one's success does not make up for another's failure. */
+  /** Schedules may sync different streams of a connection, so every stream is checked, and not only the latest job. */
   #hasFailedStream(connection: string, afterJob: number): boolean {
     const configured = configuredStreams(this.agenda.project, connection);
     const lastAttempts = new JobHistory(this.ledger, connection).lastAttemptsAfter(afterJob);

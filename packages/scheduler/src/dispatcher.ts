@@ -4,9 +4,9 @@ import { formatDuration, isoTime } from "connector/time";
 import type { Entry, Schedule, Transformation } from "./agenda.js";
 import { type Alert, composeAlert, deliver } from "./alerts.js";
 import { withAlarm } from "./clock.js";
-import type { AgendaOptions, Context } from "./context.js";
 import { jobIdOf, type Loader, runnerLoader } from "./loader.js";
 import { runProgram } from "./run-program.js";
+import type { AgendaOptions, SchedulerServices } from "./services.js";
 import type { Skip, Tick } from "./tick-history.js";
 import { delayOf, longWindow } from "./windows.js";
 
@@ -17,8 +17,9 @@ export interface DispatchOptions extends AgendaOptions, Pick<ConnectionOptions, 
   loader?: Loader;
 }
 
-export interface Outcome {
+export interface TickResult {
   tick: Tick;
+  /** Left out for a transformation, and for a tick that started no job. */
   result?: JobResult;
   failure?: FailureKind;
 }
@@ -29,15 +30,15 @@ const TIMED_OUT = new ConnectorError("fatal", "the run reached its timeout");
 
 /** Starts ticks and transformations, records how they end, and raises their alerts. */
 export class Dispatcher {
-  /** Told the outcome of each transformation that its upstreams set off. */
-  onTransformation?: (outcome: Outcome) => void;
+  /** Called with the result of each transformation that started because its upstreams had finished. */
+  onTransformation?: (result: TickResult) => void;
   readonly #loader: Loader;
   readonly #pending = new Set<Promise<unknown>>();
   readonly #running = new Set<AbortController>();
   #isStopping = false;
 
   constructor(
-    readonly context: Context,
+    readonly services: SchedulerServices,
     private readonly options: DispatchOptions,
   ) {
     this.#loader = options.loader ?? runnerLoader(options);
@@ -47,7 +48,7 @@ export class Dispatcher {
 
   /** Reads the alerts and commands that these entries may need, so that a mistake shows now and not at a failure. */
   check(entries: Entry[]): void {
-    const { agenda } = this.context;
+    const { agenda } = this.services;
     const connections = this.options.orchestrated ? [] : entries.flatMap((entry) => agenda.connectionsOf(entry));
     for (const entry of new Set([...entries, ...connections.flatMap((each) => agenda.downstreamOf(each))])) {
       agenda.alertTarget(entry);
@@ -56,8 +57,8 @@ export class Dispatcher {
   }
 
   /** Decides at once whether the tick runs. It throws only if that very tick is already running. */
-  tick(schedule: Schedule, at: number): Promise<Outcome> {
-    const { ticks, clock } = this.context;
+  tick(schedule: Schedule, at: number): Promise<TickResult> {
+    const { ticks, clock } = this.services;
     const { name } = schedule;
     const tick = ticks.exclusively(() => {
       const skip = schedule.timetable.dayOff(at) ?? this.#obstacle(schedule, at);
@@ -70,17 +71,17 @@ export class Dispatcher {
   }
 
   skip({ name }: Schedule, at: number, skip: Skip): Tick {
-    return this.#announce(this.context.ticks.skip(name, at, skip));
+    return this.#announce(this.services.ticks.skip(name, at, skip));
   }
 
   /** Runs a transformation, whether or not its upstreams have anything new. */
-  transform(transformation: Transformation): Promise<Outcome> {
-    const { agenda, ticks, clock, dependencies, log } = this.context;
+  transform(transformation: Transformation): Promise<TickResult> {
+    const { agenda, ticks, clock, dependencies, log } = this.services;
     const { name } = transformation;
     const tick = ticks.exclusively(() => {
       const other = this.options.orchestrated ? ticks.running(name)?.name : dependencies.inTheWay(transformation);
       if (other !== undefined) throw new ConnectorError("busy", `${other} is running. Try again when it has finished`);
-      // Runs are told apart, and ordered, by this time.
+      // This time is the run's key in the ledger, so it must be later than the last one.
       const at = Math.max(clock.now(), (ticks.lastRun(name)?.at ?? 0) + 1);
       return ticks.start({ name, at, startedAt: clock.now(), consumed: dependencies.latestRuns(transformation) });
     });
@@ -95,20 +96,20 @@ export class Dispatcher {
 
   /** Starts those transformations downstream of the entries whose upstreams have all finished. */
   startReady(entries: Entry[]): void {
-    const { agenda, ticks, dependencies } = this.context;
+    const { agenda, ticks, dependencies } = this.services;
     if (this.options.orchestrated || this.#isStopping) return;
     const connections = entries.flatMap((entry) => agenda.connectionsOf(entry));
     for (const transformation of new Set(connections.flatMap((each) => agenda.downstreamOf(each)))) {
       ticks.exclusively(() => {
         if (dependencies.inTheWay(transformation) || dependencies.awaited(transformation).length > 0) return;
-        this.#track(this.transform(transformation).then((outcome) => this.onTransformation?.(outcome)));
+        this.#track(this.transform(transformation).then((result) => this.onTransformation?.(result)));
       });
     }
   }
 
-  /** Sends in the background. A tick can fail again, but it has only one deadline and one window. */
+  /** Sends in the background. Every failure is sent, but each other event only once for a tick. */
   alert(entry: Entry, event: Alert["event"], at: number, reason: string): void {
-    const { agenda, ledger, log } = this.context;
+    const { agenda, ledger, log } = this.services;
     const record = "INSERT INTO alerts VALUES (?, ?, ?) ON CONFLICT DO NOTHING RETURNING at";
     if (event !== "failed" && ledger.all(record, entry.name, at, event).length === 0) return;
     const alert = composeAlert(entry, event, at, reason);
@@ -128,13 +129,13 @@ export class Dispatcher {
   }
 
   #obstacle({ name, connection, run }: Schedule, at: number): Skip | undefined {
-    const running = this.context.ticks.running(name);
+    const running = this.services.ticks.running(name);
     if (running?.at === at)
       throw new ConnectorError("busy", `This tick of ${name} is already running. Try again when it has finished`);
     if (running)
       return { cause: "still_running", reason: `its run of ${isoTime(running.at)} was still going`, waitedFor: [name] };
     return run.command === "sync" && !this.options.orchestrated
-      ? this.context.dependencies.hold(connection)
+      ? this.services.dependencies.hold(connection)
       : undefined;
   }
 
@@ -142,8 +143,8 @@ export class Dispatcher {
     entry: Entry,
     tick: Tick,
     work: (signal: AbortSignal) => Promise<JobResult | undefined>,
-  ): Promise<Outcome> {
-    const { clock, ticks } = this.context;
+  ): Promise<TickResult> {
+    const { clock, ticks } = this.services;
     const run = new AbortController();
     this.#running.add(run);
     if (this.#isStopping) run.abort();
@@ -162,7 +163,7 @@ export class Dispatcher {
       result = error instanceof JobError ? error.result : undefined;
       failure = run.signal.aborted ? "fatal" : failureKind(error);
       const timedOut = `it was stopped at its timeout of ${formatDuration(entry.timeout)}`;
-      // A stop that comes while a timed-out run is ending must not swallow its alert.
+      // A stop that comes while a timed-out run is ending must not suppress the alert.
       const isTimedOut = run.signal.reason === TIMED_OUT;
       ending =
         this.#isStopping && !isTimedOut
@@ -179,10 +180,10 @@ export class Dispatcher {
   }
 
   async #load(schedule: Schedule, { at }: Tick, signal: AbortSignal): Promise<JobResult> {
-    const { clock, dependencies } = this.context;
+    const { clock, dependencies } = this.services;
     const pause = (): Promise<void> => clock.sleepUntil(clock.now() + BUSY_RETRY, signal);
     if (schedule.run.command === "sync") await this.#watchWindows(schedule, at, signal);
-    // A refresh or backfill comes too seldom to be skipped for a transformation, so it queues.
+    // Unlike a sync, a refresh or backfill waits for a running transformation, since its next tick may be far off.
     else while (dependencies.runningDownstream(schedule.connection) && !signal.aborted) await pause();
 
     const request = { jobId: jobIdOf(schedule, at), asOf: at + delayOf(schedule), signal };
@@ -192,7 +193,7 @@ export class Dispatcher {
         return await this.#loader.load(schedule, request);
       } catch (error) {
         if (failureKind(error) !== "busy" || clock.now() >= giveUpAt) throw error;
-        this.context.log(`${schedule.name}: waiting ${formatDuration(BUSY_RETRY)}, as ${describeError(error)}`);
+        this.services.log(`${schedule.name}: waiting ${formatDuration(BUSY_RETRY)}, as ${describeError(error)}`);
         await pause();
         signal.throwIfAborted();
       }
@@ -200,25 +201,26 @@ export class Dispatcher {
   }
 
   async #watchWindows(schedule: Schedule, at: number, signal: AbortSignal): Promise<void> {
-    // After a success there is no gap to find, which spares the warehouse a query.
-    if (this.context.ticks.find(schedule.name, schedule.timetable.runBefore(at))?.status === "succeeded") return;
-    // The sync meets the same trouble, and it is the one that retries and reports.
+    // If the tick before succeeded, the window cannot be too long, so the warehouse is not asked.
+    if (this.services.ticks.find(schedule.name, schedule.timetable.workingTickBefore(at))?.status === "succeeded")
+      return;
+    // An error is ignored here: the sync will meet it too, and retries or reports it.
     const positions = await this.#loader.positions(schedule, signal).catch(() => []);
     const long = positions.flatMap(
-      ([stream, position]) => longWindow(this.context.agenda, schedule, stream, at, position) ?? [],
+      ([stream, position]) => longWindow(this.services.agenda, schedule, stream, at, position) ?? [],
     );
     if (long.length > 0) this.alert(schedule, "long_window", at, long.join("; "));
   }
 
   #announce(tick: Tick): Tick {
     const { name, at, status, reason } = tick;
-    this.context.log(`${name} ${isoTime(at)}: ${status}${reason ? `: ${reason}` : ""}`);
+    this.services.log(`${name} ${isoTime(at)}: ${status}${reason ? `: ${reason}` : ""}`);
     return tick;
   }
 
   #track<Result>(work: Promise<Result>): Promise<Result> {
     const watched: Promise<unknown> = work
-      .catch((error: unknown) => this.context.log(describeError(error)))
+      .catch((error: unknown) => this.services.log(describeError(error)))
       .finally(() => this.#pending.delete(watched));
     this.#pending.add(watched);
     return work;

@@ -1,6 +1,6 @@
 import { isoTime } from "connector/time";
 import type { Entry, Schedule } from "./agenda.js";
-import { type AgendaOptions, type Context, withContext } from "./context.js";
+import { type AgendaOptions, type SchedulerServices, withServices } from "./services.js";
 import type { Tick } from "./tick-history.js";
 
 /** A tick as users see it. `reason` says why it was skipped, or why it failed. */
@@ -21,7 +21,9 @@ export interface Explanation {
   ticks: TickRecord[];
   /** The upstreams that a transformation now waits for. */
   waitingFor?: string[];
-  /** Milliseconds: the time within which nine runs in ten let the next one start, and the interval that allows it. */
+  /**
+   * In milliseconds: the 90th percentile of how long a run and its transformations take, and a round interval above it.
+   */
   recommendation?: { observed: number; interval: number };
 }
 
@@ -33,8 +35,8 @@ const TICKS_OBSERVED = 200;
 
 /** What became of the latest ticks on this machine, and why. */
 export function explain(options: AgendaOptions & { limit?: number }): Promise<Explanation[]> {
-  return withContext(options, (context) => {
-    const { agenda, ticks, dependencies } = context;
+  return withServices(options, (services) => {
+    const { agenda, ticks, dependencies } = services;
     const entries = agenda.select(options.names, options.connection);
     return ticks.exclusively(() =>
       entries.map((entry) => ({
@@ -42,16 +44,16 @@ export function explain(options: AgendaOptions & { limit?: number }): Promise<Ex
         kind: entry.kind,
         connections: agenda.connectionsOf(entry),
         timezone: entry.kind === "schedule" ? entry.timezone : "UTC",
-        ticks: ticks.latest(entry.name, options.limit ?? 20).map((tick) => toRecord(context, entry, tick)),
+        ticks: ticks.latest(entry.name, options.limit ?? 20).map((tick) => toRecord(services, entry, tick)),
         ...(entry.kind === "schedule"
-          ? { recommendation: recommend(context, entry) }
+          ? { recommendation: recommend(services, entry) }
           : { waitingFor: ticks.running(entry.name) ? [] : dependencies.awaited(entry) }),
       })),
     );
   });
 }
 
-function toRecord({ ticks, clock }: Context, entry: Entry, tick: Tick): TickRecord {
+function toRecord({ ticks, clock }: SchedulerServices, entry: Entry, tick: Tick): TickRecord {
   const { name, at, startedAt, endedAt, consumed: _, ...facts } = tick;
   const iso = (time: number | undefined): string | undefined => (time === undefined ? undefined : isoTime(time));
   const sla = entry.kind === "schedule" && !entry.timetable.dayOff(at) ? entry.sla : undefined;
@@ -60,8 +62,11 @@ function toRecord({ ticks, clock }: Context, entry: Entry, tick: Tick): TickReco
   return { tick: isoTime(at), ...facts, startedAt: iso(startedAt), endedAt: iso(endedAt), metSla };
 }
 
-/** Only for a schedule that has got in its own way, or in a transformation's. */
-function recommend({ agenda, ticks }: Context, { name, connection }: Schedule): Explanation["recommendation"] {
+/** Only for a schedule that had ticks skipped because its last run, or a transformation, was in the way. */
+function recommend(
+  { agenda, ticks }: SchedulerServices,
+  { name, connection }: Schedule,
+): Explanation["recommendation"] {
   const recent = ticks.latest(name, TICKS_OBSERVED);
   if (!recent.some(({ cause }) => cause === "still_running" || cause === "transformation")) return undefined;
   const followers = agenda.downstreamOf(connection).map((each) => ticks.latest(each.name, TICKS_OBSERVED));

@@ -5,7 +5,7 @@ import { DateTime } from "luxon";
 export type HolidayOn = (day: DateTime) => string | undefined;
 
 const DAY = 86_400_000;
-// The day of a clock change is short, and still a whole holiday.
+// A holiday on the day of a clock change may last only 23 hours, and still counts as a whole day.
 const CLOCK_CHANGE = 3_600_000;
 
 /** `entries` are dates, and codes of a country or its region such as `US` or `DE-BY`. */

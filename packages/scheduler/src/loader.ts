@@ -24,7 +24,7 @@ export interface Loader {
   positions(schedule: Schedule, signal: AbortSignal): Promise<[stream: string, position: number][]>;
 }
 
-/** The same on every machine and at every try, so that a retry resumes the job. */
+/** The same for a tick on every machine and every time, so that a retry resumes the job. */
 export function jobIdOf({ name, connection, run }: Schedule, tick: number): string {
   const digits = hash("sha256", JSON.stringify([name, connection, run.text, tick]));
   // Version 8 is the UUID whose bits an application chooses.

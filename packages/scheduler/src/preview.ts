@@ -3,11 +3,11 @@ import type { Connectors } from "connector/runner";
 import { isoTime, parseTime } from "connector/time";
 import { Agenda, isSchedule, type Schedule } from "./agenda.js";
 import { systemClock } from "./clock.js";
-import type { AgendaOptions } from "./context.js";
+import type { AgendaOptions } from "./services.js";
 import { offlineWindowRules } from "./window-rules.js";
 import { delayOf, plannedWindow } from "./windows.js";
 
-export interface ComingRun {
+export interface ComingTick {
   schedule: string;
   timezone: string;
   run: string;
@@ -17,19 +17,21 @@ export interface ComingRun {
   deadline: string | null;
   /** Why the calendar leaves it out. */
   skipped: string | null;
-  /** If the runs before succeed. Streams that have no window, or one that cannot be known here, are left out. */
+  /**
+   * Assumes that earlier ticks succeed. Leaves out streams with no window, or with one that cannot be known offline.
+   */
   windows: { streams: string[]; from: string; to: string }[];
 }
 
 export interface PreviewOptions extends AgendaOptions {
   count?: number;
   asOf?: string;
-  /** Without them no window is known. */
+  /** Needed to work out `windows`. */
   connectors?: Connectors;
 }
 
 /** The next ticks of all the chosen schedules, in order. It needs no secret and contacts nothing. */
-export async function preview(options: PreviewOptions): Promise<ComingRun[]> {
+export async function preview(options: PreviewOptions): Promise<ComingTick[]> {
   const { count = 10, clock = systemClock, config, connectors } = options;
   const agenda = await Agenda.read(options.config);
   const now = parseTime(options.asOf ?? "0", clock.now());
@@ -68,8 +70,8 @@ function windowsOf(
   schedule: Schedule,
   tick: number,
   known = new Map<string, WindowRules>(),
-): ComingRun["windows"] {
-  const windows = new Map<string, ComingRun["windows"][number]>();
+): ComingTick["windows"] {
+  const windows = new Map<string, ComingTick["windows"][number]>();
   for (const [stream, rules] of known) {
     const range = (schedule.streams?.includes(stream) ?? true) && plannedWindow(agenda, schedule, stream, rules, tick);
     if (!range) continue;

@@ -3,8 +3,8 @@ import { isoTime, parseTime, readInstant } from "connector/time";
 import type { Schedule } from "./agenda.js";
 import { type Alert, composeAlert, deliver, describeDeadline } from "./alerts.js";
 import { CLOCK_SKEW, withAlarm } from "./clock.js";
-import { type AgendaOptions, withContext } from "./context.js";
-import { Dispatcher, type DispatchOptions, type Outcome } from "./dispatcher.js";
+import { Dispatcher, type DispatchOptions, type TickResult } from "./dispatcher.js";
+import { type AgendaOptions, withServices } from "./services.js";
 import { delayOf } from "./windows.js";
 
 export interface OneTick {
@@ -14,22 +14,22 @@ export interface OneTick {
   asOf?: string;
 }
 
-/** Runs one tick, and then the transformations that it makes ready. The tick's own outcome comes first. */
-export function runOnce(options: DispatchOptions & OneTick): Promise<Outcome[]> {
-  return withContext(options, async (context) => {
-    const entry = context.agenda.named(options.name);
-    const dispatcher = new Dispatcher(context, options);
-    const followers: Outcome[] = [];
-    dispatcher.onTransformation = (outcome) => followers.push(outcome);
+/** Runs one tick, and then the transformations that it makes ready. The tick's own result comes first. */
+export function runOnce(options: DispatchOptions & OneTick): Promise<TickResult[]> {
+  return withServices(options, async (services) => {
+    const entry = services.agenda.named(options.name);
+    const dispatcher = new Dispatcher(services, options);
+    const followers: TickResult[] = [];
+    dispatcher.onTransformation = (result) => followers.push(result);
     dispatcher.check([entry]);
     try {
-      const outcome = await (entry.kind === "schedule"
+      const result = await (entry.kind === "schedule"
         ? runTick(dispatcher, entry, options)
         : dispatcher.transform(entry));
-      // A skip may have been for a transformation that an earlier process did not get to.
-      if (outcome.tick.status === "skipped") dispatcher.startReady([entry]);
+      // The tick may have been skipped for a due transformation that an earlier process never started.
+      if (result.tick.status === "skipped") dispatcher.startReady([entry]);
       await dispatcher.idle();
-      return [outcome, ...followers];
+      return [result, ...followers];
     } finally {
       await dispatcher.idle();
     }
@@ -40,8 +40,8 @@ async function runTick(
   dispatcher: Dispatcher,
   schedule: Schedule,
   options: DispatchOptions & OneTick,
-): Promise<Outcome> {
-  const { clock } = dispatcher.context;
+): Promise<TickResult> {
+  const { clock } = dispatcher.services;
   const { signal = new AbortController().signal, onEvent, orchestrated } = options;
   const at = tickAt(schedule, options.asOf, clock.now());
   if (schedule.timetable.dayOff(at)) return dispatcher.tick(schedule, at);
@@ -62,7 +62,10 @@ async function runTick(
   );
 }
 
-/** Data days come in whole intervals, so there a time means the last tick before it. Elsewhere it is the tick. */
+/**
+ * The tick that `asOf` names. A date is that day's last tick. A time is itself or, with `data_days`, the last tick by
+ * then.
+ */
 function tickAt({ name, timezone, timetable, data_days }: Schedule, asOf: string | undefined, now: number): number {
   const instant = asOf === undefined ? undefined : readInstant(asOf, timezone);
   const time = asOf === undefined ? now : (instant?.toMillis() ?? parseTime(asOf, now));
@@ -74,11 +77,13 @@ function tickAt({ name, timezone, timetable, data_days }: Schedule, asOf: string
   return tick;
 }
 
-/** Sends an alert on an orchestrator's word. Undefined if the tick is on a day off, which alerts nobody. */
+/**
+ * Sends the alert that an orchestrator or a user asks for. For a tick on a day off, sends none and returns undefined.
+ */
 export function sendAlert(
   options: AgendaOptions & OneTick & { event: Alert["event"]; reason?: string },
 ): Promise<Alert | undefined> {
-  return withContext(options, async ({ agenda, clock, log }) => {
+  return withServices(options, async ({ agenda, clock, log }) => {
     const { name, asOf, event } = options;
     const entry = agenda.named(name);
     const schedule = entry.kind === "schedule" ? entry : undefined;

@@ -5,28 +5,30 @@ import { isoTime } from "connector/time";
 import { type Entry, isSchedule, type Schedule } from "./agenda.js";
 import { describeDeadline } from "./alerts.js";
 import { CLOCK_SKEW } from "./clock.js";
-import { withContext } from "./context.js";
 import { Dispatcher, type DispatchOptions } from "./dispatcher.js";
+import { withServices } from "./services.js";
 import type { Tick } from "./tick-history.js";
 import { delayOf } from "./windows.js";
 
-// Another process may finish a sync that a transformation waits for.
-const LOOK_AGAIN = 5000;
+// The scheduler wakes this often, since another process may finish a sync that a transformation waits for.
+const LONGEST_SLEEP = 5000;
 const MOST_TICKS_AFTER_A_PAUSE = 1000;
 
 /** Runs schedules until the signal aborts. */
 export function runScheduler(options: DispatchOptions): Promise<void> {
   const { signal = new AbortController().signal } = options;
   return Scheduler.use(options, async (scheduler) => {
-    const { clock } = scheduler.dispatcher.context;
-    while (!signal.aborted) await clock.sleepUntil(Math.min(scheduler.step(), clock.now() + LOOK_AGAIN), signal);
+    const { clock } = scheduler.dispatcher.services;
+    while (!signal.aborted) await clock.sleepUntil(Math.min(scheduler.step(), clock.now() + LONGEST_SLEEP), signal);
   });
 }
 
-/** How far a scheduler has got with one schedule. Stored, so that a restart is no more than a long sleep. */
-interface Watch {
+/**
+ * How far a scheduler has got with one schedule. `since` and `until` are stored, so that a restart goes on from them.
+ */
+interface ScheduleProgress {
   schedule: Schedule;
-  /** Nothing is owed for ticks up to here, as no scheduler knew of the schedule. */
+  /** When a scheduler first saw the schedule. Earlier ticks are not run, and do not count as missed. */
   since: number;
   /** Every start and deadline up to this time has been dealt with. */
   until: number;
@@ -37,13 +39,13 @@ interface Watch {
 }
 
 export class Scheduler {
-  readonly #watches: Watch[];
+  readonly #schedules: ScheduleProgress[];
 
   static use<Result>(options: DispatchOptions, work: (scheduler: Scheduler) => Promise<Result>): Promise<Result> {
-    return withContext(options, async (context) => {
-      const entries = context.agenda.selectSome(options.names, options.connection);
-      const dispatcher = new Dispatcher(context, options);
-      const { project } = context.agenda;
+    return withServices(options, async (services) => {
+      const entries = services.agenda.selectSome(options.names, options.connection);
+      const dispatcher = new Dispatcher(services, options);
+      const { project } = services.agenda;
       const locks: LocalLock[] = [];
       dispatcher.check(entries);
       try {
@@ -66,51 +68,51 @@ export class Scheduler {
     readonly dispatcher: Dispatcher,
     private readonly entries: Entry[],
   ) {
-    const { ledger, ticks, clock, log } = dispatcher.context;
+    const { ledger, ticks, clock, log } = dispatcher.services;
     const justBefore = clock.now() - 1;
-    this.#watches = entries.filter(isSchedule).map((schedule) => {
+    this.#schedules = entries.filter(isSchedule).map((schedule) => {
       const { name, timetable } = schedule;
-      const [mark = { since: justBefore - delayOf(schedule), until: justBefore }] = ledger.all<Watch>(
+      const [mark = { since: justBefore - delayOf(schedule), until: justBefore }] = ledger.all<ScheduleProgress>(
         "SELECT since, until FROM schedule_marks WHERE name = ?",
         name,
       );
       const last = ticks.exclusively(() => ticks.lastRun(name));
-      const watch = { ...mark, schedule, nextStart: 0, nextDeadline: 0 };
-      this.#advance(watch, mark.until);
+      const progress = { ...mark, schedule, nextStart: 0, nextDeadline: 0 };
+      this.#advance(progress, mark.until);
       log(`${name}: next tick at ${isoTime(timetable.after(justBefore))}`);
-      return { ...watch, interrupted: last?.status === "interrupted" ? last.at : undefined };
+      return { ...progress, interrupted: last?.status === "interrupted" ? last.at : undefined };
     });
   }
 
-  /** Starts whatever is due, without waiting for it. Returns when something next will be. */
+  /** Starts whatever is due, without waiting for it. Returns the time of the next start or deadline. */
   step(): number {
-    const now = this.dispatcher.context.clock.now();
-    for (const watch of this.#watches) if (watch.until > now + CLOCK_SKEW) this.#rewind(watch, now);
+    const now = this.dispatcher.services.clock.now();
+    for (const progress of this.#schedules) if (progress.until > now + CLOCK_SKEW) this.#rewind(progress, now);
     this.dispatcher.startReady(this.entries);
-    const awake = this.#watches.filter(
+    const awake = this.#schedules.filter(
       ({ nextStart, nextDeadline, interrupted }) =>
         Math.min(nextStart, nextDeadline) <= now || interrupted !== undefined,
     );
-    const due = awake.flatMap((watch) => this.#dueTick(watch, now) ?? []);
+    const due = awake.flatMap((progress) => this.#dueTick(progress, now) ?? []);
     for (const { schedule, at } of due) {
       const later = due.find((other) => other.at > at && doSameWork(other.schedule, schedule));
       if (later) this.#miss(schedule, at, later);
       else this.dispatcher.tick(schedule, at).catch(() => {});
     }
-    for (const watch of awake) {
-      this.#checkDeadlines(watch, now);
-      this.#advance(watch, Math.max(now, watch.until));
+    for (const progress of awake) {
+      this.#checkDeadlines(progress, now);
+      this.#advance(progress, Math.max(now, progress.until));
     }
-    return Math.min(...this.#watches.flatMap(({ nextStart, nextDeadline }) => [nextStart, nextDeadline]));
+    return Math.min(...this.#schedules.flatMap(({ nextStart, nextDeadline }) => [nextStart, nextDeadline]));
   }
 
-  /** The one tick to run of all that have come due. The others are recorded as skipped. */
-  #dueTick(watch: Watch, now: number): Due | undefined {
-    const { schedule, interrupted } = watch;
+  /** Of the ticks that have come due, the latest is the one to run. The others are recorded as skipped. */
+  #dueTick(progress: ScheduleProgress, now: number): DueTick | undefined {
+    const { schedule, interrupted } = progress;
     const delay = delayOf(schedule);
     const working = interrupted === undefined ? [] : [interrupted];
-    watch.interrupted = undefined;
-    for (const at of ticksFrom(schedule, watch.nextStart - delay, now - delay)) {
+    progress.interrupted = undefined;
+    for (const at of ticksFrom(schedule, progress.nextStart - delay, now - delay)) {
       const dayOff = schedule.timetable.dayOff(at);
       if (dayOff) this.dispatcher.skip(schedule, at, dayOff);
       else working.push(at);
@@ -118,19 +120,19 @@ export class Scheduler {
     const at = working.pop();
     if (at === undefined) return undefined;
     for (const missed of working) this.#miss(schedule, missed, { schedule, at });
-    const status = this.dispatcher.context.ticks.find(schedule.name, at)?.status;
-    // Someone ran it by hand, or is doing so.
+    const status = this.dispatcher.services.ticks.find(schedule.name, at)?.status;
+    // Someone may have run it by hand, or be doing so now.
     return status === "succeeded" || status === "running" ? undefined : { schedule, at };
   }
 
-  #miss(schedule: Schedule, at: number, instead: Due): void {
+  #miss(schedule: Schedule, at: number, instead: DueTick): void {
     const reason = `the scheduler was not running, and ${instead.schedule.name} of ${isoTime(instead.at)} catches up`;
     this.dispatcher.skip(schedule, at, { cause: "missed", reason });
   }
 
-  /** After a pause, one alert speaks for all the deadlines that passed. */
-  #checkDeadlines({ schedule, nextDeadline }: Watch, now: number): void {
-    const { ticks } = this.dispatcher.context;
+  /** Sends one alert for all the deadlines that were missed since the last step. */
+  #checkDeadlines({ schedule, nextDeadline }: ScheduleProgress, now: number): void {
+    const { ticks } = this.dispatcher.services;
     const { name, sla, timetable } = schedule;
     if (sla === undefined) return;
     const missed = ticksFrom(schedule, nextDeadline - sla, now - sla).filter(
@@ -146,35 +148,36 @@ export class Scheduler {
     this.dispatcher.alert(schedule, "sla_missed", at, facts.join(". "));
   }
 
-  /** The clock was ahead, so the watch goes back to the last run that really happened. */
-  #rewind(watch: Watch, now: number): void {
-    const { ticks, log } = this.dispatcher.context;
-    const { schedule } = watch;
+  /** The clock was ahead, so the schedule goes back to the last run that really happened. */
+  #rewind(progress: ScheduleProgress, now: number): void {
+    const { ticks, log } = this.dispatcher.services;
+    const { schedule } = progress;
     const delay = delayOf(schedule);
-    log(`${schedule.name}: the clock has gone back from ${isoTime(watch.until)}, so the schedule goes on from now`);
-    watch.since = Math.min(watch.since, now - 1 - delay);
-    watch.nextStart = watch.nextDeadline = 0;
-    this.#advance(watch, Math.min(now - 1, (ticks.lastRun(schedule.name)?.at ?? Infinity) + delay));
+    log(`${schedule.name}: the clock has gone back from ${isoTime(progress.until)}, so the schedule goes on from now`);
+    progress.since = Math.min(progress.since, now - 1 - delay);
+    progress.nextStart = progress.nextDeadline = 0;
+    this.#advance(progress, Math.min(now - 1, (ticks.lastRun(schedule.name)?.at ?? Infinity) + delay));
   }
 
-  #advance(watch: Watch, until: number): void {
-    const { ledger, ticks } = this.dispatcher.context;
-    const { schedule, since } = watch;
+  #advance(progress: ScheduleProgress, until: number): void {
+    const { ledger, ticks } = this.dispatcher.services;
+    const { schedule, since } = progress;
     const next = (offset: number): number => schedule.timetable.after(Math.max(since, until - offset)) + offset;
-    watch.until = until;
-    if (watch.nextStart <= until) watch.nextStart = next(delayOf(schedule));
-    if (watch.nextDeadline <= until) watch.nextDeadline = schedule.sla === undefined ? Infinity : next(schedule.sla);
-    ticks.forgetIfPremature(schedule.name, watch.nextStart - delayOf(schedule));
+    progress.until = until;
+    if (progress.nextStart <= until) progress.nextStart = next(delayOf(schedule));
+    if (progress.nextDeadline <= until)
+      progress.nextDeadline = schedule.sla === undefined ? Infinity : next(schedule.sla);
+    ticks.forgetIfPremature(schedule.name, progress.nextStart - delayOf(schedule));
     ledger.run("REPLACE INTO schedule_marks VALUES (?, ?, ?)", schedule.name, since, until);
   }
 }
 
-interface Due {
+interface DueTick {
   schedule: Schedule;
   at: number;
 }
 
-/** `first` is a tick. Nearly always it is the only one, which needs no search. */
+/** The ticks from the tick `first` up to `until`. Usually that is only `first`, which needs no search. */
 function ticksFrom({ timetable }: Schedule, first: number, until: number): number[] {
   if (first > until) return [];
   return timetable.after(first) > until ? [first] : timetable.between(first - 1, until, MOST_TICKS_AFTER_A_PAUSE);

@@ -13,7 +13,7 @@ const listOf = <Item extends z.ZodType>(item: Item, least = 1): z.ZodType<z.outp
 const name = z.string().min(1);
 const positiveDuration = duration().refine((milliseconds) => milliseconds > 0, "must be longer than 0");
 
-/** Text that `parse` understands. What it throws becomes the message. */
+/** Text that `parse` understands. An error that it throws becomes the message. */
 function parsed<Value>(parse: (text: string) => Value): z.ZodType<Value, string> {
   return z.string().transform((text, context) => {
     try {

@@ -35,7 +35,7 @@ export class TickHistory {
     private readonly clock: Clock,
   ) {}
 
-  /** Runs `decide` on a true picture of what is running, which no other process can change meanwhile. */
+  /** Marks the ticks of dead processes as interrupted, then runs `decide` while no other process can write. */
   exclusively<Result>(decide: () => Result): Result {
     return this.ledger.exclusively(() => {
       for (const tick of this.#select("WHERE status = 'running'")) {
@@ -83,7 +83,7 @@ export class TickHistory {
     return this.#select("WHERE name = ? AND at <= ? ORDER BY at DESC LIMIT ?", name, this.#horizon, limit);
   }
 
-  /** The latest that was started, or, with `ended`, that came to a success or a failure. */
+  /** The latest tick that was not skipped or, with `ended`, that succeeded or failed. */
   lastRun(name: string, { ended = false } = {}): Tick | undefined {
     const status = ended ? "IN ('succeeded', 'failed')" : "<> 'skipped'";
     return this.#select(
@@ -99,7 +99,10 @@ export class TickHistory {
     return this.#select(covering, name, at, deadline, deadline).length > 0;
   }
 
-  /** Forgets what a clock that was ahead made of a tick that is still to come, so that it will run and alert. */
+  /**
+   * Deletes the records of a future tick that were written while the clock was ahead, so that it can still run and
+   * alert.
+   */
   forgetIfPremature(name: string, at: number): void {
     const tick = { name, at, now: this.clock.now() };
     const isPremature = "name = @name AND at = @at AND at > @now";
@@ -107,7 +110,9 @@ export class TickHistory {
     this.ledger.run(`DELETE FROM alerts WHERE ${isPremature}`, tick);
   }
 
-  /** Later ticks were recorded by a clock that was ahead. They are only hidden, in case it is this one that is wrong. */
+  /**
+   * Ticks after this time were recorded while the clock was ahead. They are hidden but kept, as it may be behind now.
+   */
   get #horizon(): number {
     return this.clock.now() + CLOCK_SKEW;
   }

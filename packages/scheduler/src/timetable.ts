@@ -3,7 +3,7 @@ import { DateTime } from "luxon";
 import type { HolidayOn } from "./holidays.js";
 import { type ScheduleSettings, WEEKDAYS } from "./schema.js";
 
-/** Why the calendar leaves a tick out. Nothing is owed for such a tick. */
+/** Why the calendar leaves a tick out. Such a tick is not run, and has no SLA. */
 export interface DayOff {
   cause: "holiday" | "no_data_day";
   reason: string;
@@ -12,7 +12,7 @@ export interface DayOff {
 // A calendar may leave out every tick, so a search for one that runs has to end somewhere.
 const MOST_TICKS_SEARCHED = 20_000;
 
-/** When a schedule ticks, in epoch milliseconds. A tick stands for the interval since the tick before. */
+/** When a schedule ticks, in epoch milliseconds. A tick's data is that of the interval since the tick before. */
 export class Timetable {
   readonly #cron: Cron;
 
@@ -39,7 +39,7 @@ export class Timetable {
   }
 
   /** The last tick before `time` that is not on a day off. */
-  runBefore(time: number): number {
+  workingTickBefore(time: number): number {
     let tick = this.before(time);
     for (let searched = 0; searched < MOST_TICKS_SEARCHED && Number.isFinite(tick); searched++) {
       if (!this.dayOff(tick)) return tick;

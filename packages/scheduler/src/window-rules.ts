@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import { ConnectorError, type WindowRules } from "connector/contracts";
 import { Connection, type ConnectionOptions } from "connector/runner";
 
-// Each passes for text and for a number. Rules that differ between the two depend on a variable that is not set.
+// Values for unset variables, valid as text and as numbers. Rules that differ between the two are not known.
 const STAND_INS = ["10000001", "20000002"] as const;
 
-/** By stream, as far as they can be known with no secret and no request. Streams that read everything have none. */
+/** Each stream's window rules, where they can be known with no secret and no request. A full refresh has none. */
 export async function offlineWindowRules(options: ConnectionOptions): Promise<Map<string, WindowRules>> {
   const first = await rulesWith(options, STAND_INS[0]);
   const second = await rulesWith(options, STAND_INS[1]);

@@ -2,7 +2,7 @@ import type { TimeRange, WindowRules } from "connector/contracts";
 import { formatDuration, isoTime, type Margins, marginsOf, windowAfter } from "connector/time";
 import type { Agenda, Schedule } from "./agenda.js";
 
-// What a schedule expects of its windows. The real ones start from what was committed, never from here.
+// The windows that a schedule implies, for previews and alerts. Real windows start from what was committed.
 
 const RUNS_THAT_MAY_BE_MISSED = 2;
 const LEAST_EXCESS = 6 * 3_600_000;
@@ -18,7 +18,7 @@ function margins(schedule: Schedule, stream: string | undefined): Margins {
   return marginsOf(kind, own, schedule);
 }
 
-/** How long after its tick a run starts. A data day is read to its very end, which means waiting out the buffer. */
+/** How long after its tick a run starts. With `data_days` it waits for the buffer, so as to read the whole day. */
 export function delayOf(schedule: Schedule): number {
   return schedule.data_days ? Math.max(...streamsOf(schedule).map((stream) => margins(schedule, stream).buffer)) : 0;
 }
@@ -32,16 +32,16 @@ function windowEnd(schedule: Schedule, stream: string | undefined, tick: number)
   return now - buffer;
 }
 
-/** The stream's last run before `time`, among all its schedules. */
-function previousRun(agenda: Agenda, connection: string, stream: string | undefined, time: number): Run {
-  const runs = agenda.syncsOf(connection, stream).map((schedule): Run => {
-    const tick = schedule.timetable.runBefore(time);
+/** The stream's last tick before `time`, among all its schedules, and where that tick's window ends. */
+function previousWindow(agenda: Agenda, connection: string, stream: string | undefined, time: number): TickWindow {
+  const windows = agenda.syncsOf(connection, stream).map((schedule): TickWindow => {
+    const tick = schedule.timetable.workingTickBefore(time);
     return { tick, end: windowEnd(schedule, stream, tick) };
   });
-  return runs.reduce((latest, run) => (run.tick > latest.tick ? run : latest));
+  return windows.reduce((latest, each) => (each.tick > latest.tick ? each : latest));
 }
 
-interface Run {
+interface TickWindow {
   tick: number;
   end: number;
 }
@@ -56,7 +56,7 @@ export function plannedWindow(
 ): TimeRange | undefined {
   const earlier = agenda
     .syncsOf(schedule.connection, stream)
-    .map((each) => timingOf(each, stream, each.timetable.runBefore(tick)))
+    .map((each) => timingOf(each, stream, each.timetable.workingTickBefore(tick)))
     .filter(({ now }) => Number.isFinite(now));
   return earlier.length > 0 ? windowAfter(rules, earlier, timingOf(schedule, stream, tick)) : undefined;
 }
@@ -71,11 +71,11 @@ export function longWindow(
 ): string | undefined {
   const end = windowEnd(schedule, stream, tick);
   if (end - position < LEAST_EXCESS) return undefined;
-  const expected = previousRun(agenda, schedule.connection, stream, tick);
+  const expected = previousWindow(agenda, schedule.connection, stream, tick);
   if (expected.end - position < LEAST_EXCESS) return undefined;
   let tolerated = expected;
   for (let missed = 0; missed < RUNS_THAT_MAY_BE_MISSED; missed++)
-    tolerated = previousRun(agenda, schedule.connection, stream, tolerated.tick);
+    tolerated = previousWindow(agenda, schedule.connection, stream, tolerated.tick);
   if (position >= tolerated.end) return undefined;
   const lengths = `${formatDuration(end - position)}, where its schedules imply ${formatDuration(end - expected.end)}`;
   return `${stream} was last read up to ${isoTime(position)}, so its window is ${lengths}. It is being read in full`;

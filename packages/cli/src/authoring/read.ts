@@ -5,7 +5,7 @@ import { showingRequests } from "./show-requests.js";
 
 export function readRecords(common: ConnectionOptions, flags: { limit: number; verbose?: true }): Promise<Output> {
   let opened: Connection | undefined;
-  // Through the connection, which masks the protected values in a request.
+  // Logged through the connection, which masks the protected values in a request.
   const options = showingRequests(common, flags.verbose, (message) => opened?.log(message));
   return Connection.use(options, async (connection) => {
     opened = connection;

@@ -6,7 +6,7 @@ const TEXT_FORMATS: [source: string, schema: z.ZodType][] = [
   ["z.iso.datetime({ local: true })", z.iso.datetime({ local: true })],
   ["z.iso.date()", z.iso.date()],
 ];
-// More names than this are data, such as ids, and not fields.
+// An object with more keys than this is taken to be a map, such as one keyed by id.
 const MOST_NESTED_FIELDS = 100;
 
 /** The source code of a zod schema that all of these values fit. */

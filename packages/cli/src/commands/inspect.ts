@@ -79,7 +79,7 @@ export function addInspectCommands(program: Command): void {
     .action(
       action(async (common, _, [sql = ""]) => {
         const { columns, rows } = await query({ ...common, sql });
-        // An object cannot hold one name twice.
+        // Columns with the same name get different JSON keys.
         const keys = columns.map((name, index) => (columns.indexOf(name) === index ? name : `${name}:${index + 1}`));
         return {
           data: rows.map((row) => Object.fromEntries(keys.map((key, index) => [key, row[index]]))),

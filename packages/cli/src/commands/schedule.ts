@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
 import { ConfigError } from "connector/contracts";
 import { wholeNumber } from "connector/flags";
-import type { Alert, Outcome } from "connector/scheduler";
+import type { Alert, TickResult } from "connector/scheduler";
 import { isoTime } from "connector/time";
-import { action, EXIT_CODES, type Invocation, type Output } from "../action.js";
-import { explanationLines, outcomeLines, previewLines } from "../output/schedule-lines.js";
+import { action, type CommonOptions, EXIT_CODES, type Output } from "../action.js";
+import { explanationLines, previewLines, tickLines } from "../output/schedule-lines.js";
 import { addAirflowCommand } from "./airflow.js";
 
 interface RunFlags {
@@ -42,7 +42,7 @@ export function addScheduleCommands(program: Command): void {
         if (!once) return void (await runScheduler({ ...common, names, signal: orHangUp(common.signal) }));
         const [name] = names;
         if (name === undefined || names.length > 1) throw new ConfigError("--once takes the name of one schedule");
-        const run = (signal: AbortSignal): Promise<Outcome[]> =>
+        const run = (signal: AbortSignal): Promise<TickResult[]> =>
           runOnce({ ...common, signal, name, asOf, orchestrated });
         return tickOutput(await (orchestrated ? whileCallerLives(common, run) : run(common.signal)));
       }),
@@ -93,16 +93,16 @@ export function addScheduleCommands(program: Command): void {
   addAirflowCommand(program);
 }
 
-/** Other commands outlive their terminal, to finish. The scheduler never would. */
+/** Other commands ignore SIGHUP and finish. The scheduler never finishes, so it stops on SIGHUP. */
 function orHangUp(signal: AbortSignal): AbortSignal {
   const hungUp = new AbortController();
   process.once("SIGHUP", () => hungUp.abort());
   return AbortSignal.any([signal, hungUp.signal]);
 }
 
-/** A worker that is killed cannot signal its child, but its end of the pipe closes. */
+/** Stops the work when stdin closes, which is the only sign that the calling worker was killed. */
 async function whileCallerLives<Result>(
-  { signal }: Invocation,
+  { signal }: CommonOptions,
   work: (signal: AbortSignal) => Promise<Result>,
 ): Promise<Result> {
   const orphaned = new AbortController();
@@ -114,16 +114,16 @@ async function whileCallerLives<Result>(
   }
 }
 
-function tickOutput(outcomes: Outcome[]): Output {
-  const [own, ...transformations] = outcomes.map(({ tick, result }) => {
+function tickOutput(results: TickResult[]): Output {
+  const [own, ...transformations] = results.map(({ tick, result }) => {
     const { name, at, status, cause, reason, waitedFor, job } = tick;
 
     return { name, tick: isoTime(at), status, cause, reason, waitedFor, jobId: job, streams: result?.streams };
   });
-  const failure = outcomes.find((outcome) => outcome.failure)?.failure;
+  const failure = results.find((result) => result.failure)?.failure;
   return {
     data: { ...own, transformations },
-    lines: () => outcomes.flatMap(outcomeLines),
+    lines: () => results.flatMap(tickLines),
     exitCode: failure && EXIT_CODES[failure],
   };
 }

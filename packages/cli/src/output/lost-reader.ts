@@ -8,7 +8,7 @@ export function outliveReaders(): void {
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {
     if (!READER_HAS_GONE.includes(error.code ?? "")) throw error;
   });
-  // A log that cannot be written, for whatever reason, is no ground for dropping a load.
+  // A failure to write the log must not stop a load.
   process.stderr.on("error", () => {});
   process.on("SIGHUP", () => {});
   // At its exit Node restores each terminal that is still open, and aborts if one has hung up.

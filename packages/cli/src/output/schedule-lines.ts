@@ -1,4 +1,4 @@
-import type { ComingRun, Explanation, Outcome } from "connector/scheduler";
+import type { ComingTick, Explanation, TickResult } from "connector/scheduler";
 import { formatDuration, isoTime } from "connector/time";
 import { DateTime } from "luxon";
 import { jobSummary } from "./job-summary.js";
@@ -9,7 +9,7 @@ function localTime(instant: string, zone: string): string {
   return time.toFormat(`ccc yyyy-MM-dd HH:mm${time.second > 0 ? ":ss" : ""}`);
 }
 
-export function previewLines(runs: ComingRun[]): string[] {
+export function previewLines(runs: ComingTick[]): string[] {
   const rows = runs.flatMap(({ schedule, timezone, run, tick, startsAt, skipped, windows }) => {
     const local = (instant: string): string => localTime(instant, timezone);
     const wait = startsAt && startsAt !== tick ? `, starting at ${local(startsAt)}` : "";
@@ -40,6 +40,6 @@ export function explanationLines({ name, kind, timezone, ticks, waitingFor, reco
   return [`${kind} ${name} (${timezone})`, ...lines.map((line) => `  ${line}`), ""];
 }
 
-export function outcomeLines({ tick: { name, at, status, reason }, result }: Outcome): string[] {
+export function tickLines({ tick: { name, at, status, reason }, result }: TickResult): string[] {
   return [`${name} ${isoTime(at)}: ${status}${reason ? `: ${reason}` : ""}`, ...(result ? jobSummary(result) : [])];
 }

@@ -52,7 +52,7 @@ export class ConfigFile {
       logLevel: "error",
       merge: true,
     });
-    // Both come with pasting from a web page, and neither shows in an editor as what it is.
+    // Pasting from a web page can bring a Markdown fence or a no-break space, which YAML's own errors do not name.
     const pasted = /^```|(?<=^[ -]*|^[^\n#"']*?:)\u00a0/m.exec(text);
     if (pasted && (document.errors.length > 0 || pasted[0] !== "```")) {
       const what = pasted[0] === "```" ? "a Markdown fence; remove it" : "a no-break space; type an ordinary one";
@@ -125,7 +125,7 @@ export class ConfigFile {
     return Object.fromEntries(entries);
   }
 
-  /** YAML guesses a scalar's type and a variable has none, so both follow what the schema expects. */
+  /** Converts a scalar to the type that the schema expects, since YAML guesses types and a variable is always text. */
   #retype(holder: { value: unknown }, path: ConfigPath, issue: z.core.$ZodIssue): void {
     if (issue.code !== "invalid_type") return;
     const inner = ["value", ...issue.path];

@@ -29,7 +29,7 @@ export function editorSchema(definition: z.ZodType): Schema {
 
 /** Admits what the loader does before zod sees a value: it fills in variables, retypes scalars and drops empty keys. */
 function loosen(strict: Schema, isInUnion = false): Schema {
-  // A pattern has lost its flags, and neither it nor a format knows of variables.
+  // Both are dropped: a pattern loses its flags in JSON Schema, and either would refuse a variable.
   const { pattern: _, format: __, ...schema } = strict;
   const { type, enum: choices, anyOf, properties, required, items, additionalProperties } = schema;
   const variable: Schema = { type: "string", pattern: VARIABLE };

@@ -6,7 +6,7 @@ import { z } from "zod";
 /** One name may stand for a list of one. */
 const names = z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(z.string().min(1)));
 
-/** A timer that is set for much longer fires at once. */
+/** Node's timers overflow at about 25 days, and then fire at once. */
 const timeout = duration().refine(
   (milliseconds) => milliseconds > 0 && milliseconds <= parseDuration("2d"),
   "must be between 1ms and 2d",

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { hideSecret } from "connector/contracts";
 
-// YAML would read the braces of ${NAME} as a mapping inside { } or [ ]. Stand-ins of equal length keep positions true.
+// YAML would read the braces of ${NAME} as a mapping inside { } or [ ]. Stand-ins of equal length keep line and column.
 const WRITTEN = /\$\{(\w+)\}/g;
 const DISGUISED = /\$\uE000(\w+)\uE001/g;
 const REFERENCE = /\$(\$?)\{(\w+)\}/g;

@@ -41,7 +41,7 @@ export class JobHistory {
     private readonly connection: string,
   ) {}
 
-  /** An id that is already there is the same job, going on. */
+  /** With an id that is already there, it resumes that job. */
   startJob(id: string, command: string): void {
     this.ledger.run(
       `INSERT INTO jobs VALUES (?, ?, ?, 'running', ?, NULL, NULL, ?)
@@ -64,7 +64,7 @@ export class JobHistory {
     );
   }
 
-  /** Returns the attempt's id. Only for the holder of the stream's lock, as it takes earlier attempts to be dead. */
+  /** Returns the attempt's id. The caller must hold the stream's lock: running attempts are marked interrupted. */
   startAttempt(job: string, stream: string): number {
     this.ledger.run(
       "UPDATE attempts SET status = 'interrupted' WHERE job = ? AND stream = ? AND status = 'running'",
@@ -147,7 +147,7 @@ export class JobHistory {
       { connection: this.connection, filter, limit },
     );
     return jobs.map(({ pid, ...job }) => {
-      // A killed process had no chance to say so.
+      // A killed process leaves its job and attempts marked as running.
       const settle = (status: string): string => (status === "running" && !isAlive(pid) ? "interrupted" : status);
       const attempts = this.ledger.all<AttemptRecord>(
         `SELECT stream, number, status, startedAt, endedAt, rows, flagged, removed, lost, generation, windowFrom, windowTo, error

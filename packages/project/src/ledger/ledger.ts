@@ -33,7 +33,7 @@ export class Ledger {
     });
   }
 
-  /** A sliding window: a request may go once the one `requests` before it is `period` old. */
+  /** A sliding window: at most `requests` in any `period`. `take` returns 0, or how long to wait. */
   budget(name: string): RequestBudget {
     return {
       take: (requests, period) =>

@@ -1,12 +1,14 @@
 import type { Ledger } from "./ledger.js";
 import { isSync } from "./stored-command.js";
 
-/** A year, and the same month again. */
+/** A little over 13 months, so that a month can be compared with the same one a year before. */
 const RETENTION = 400 * 86_400_000;
-/** Age counts back from the oldest of these, so that a long pause or a wrong clock erases nothing recent. */
+/**
+ * The retention counts back from the oldest of these runs, so that a long pause or a wrong clock erases nothing recent.
+ */
 const ALWAYS_KEPT = 200;
 const MONTHS_KEPT = 24;
-/** Each run adds one, so a backlog still drains, and no run holds the ledger for long. */
+/** Few enough not to lock the ledger for long. Each run adds only one job, so a backlog still shrinks. */
 const MOST_JOBS_AT_ONCE = 100;
 
 /** Forgets a connection's old jobs, and old request counts. */
@@ -30,7 +32,7 @@ export function pruneJobs(ledger: Ledger, connection: string): void {
   });
 }
 
-/** Freshness and transformations depend on each stream's last sync of each outcome, however old. */
+/** Keeps each stream's last sync of each status, however old, since health and transformations depend on it. */
 function unneededJobs(ledger: Ledger, connection: string, before: string): { id: string }[] {
   return ledger.all(
     `SELECT id FROM jobs j WHERE connection = @connection AND startedAt < @before
@@ -54,7 +56,7 @@ export function pruneTicks(ledger: Ledger, name: string, now: number): void {
   );
   if (!oldestKept) return;
   const old = { name, before: cutOff(oldestKept.at, now) };
-  // The last run that ended says what a transformation has used up.
+  // The last run that ended is kept, since it records which upstream runs a transformation has seen.
   ledger.run(
     `DELETE FROM ticks WHERE name = @name AND at < @before AND status <> 'running' AND at IS NOT
      (SELECT at FROM ticks WHERE name = @name AND status IN ('succeeded', 'failed') ORDER BY at DESC LIMIT 1)`,

@@ -2,14 +2,14 @@ import { ConnectorError, excerpt, type Json, type Program, type SourceContext } 
 import { ChildFailure, runProgram } from "../child/child-process.js";
 import { secretNames } from "../child/config-secrets.js";
 import { parseLine } from "../child/parse-line.js";
-import type { ErrorTrace, Message } from "./messages.js";
+import type { AirbyteMessage, ErrorTrace } from "./messages.js";
 import { RotatedConfig } from "./rotated-config.js";
 
 const SHOWN_LEVELS = ["FATAL", "ERROR", "WARN"];
 // The CDK quotes whole replies, headers and all.
 const LONGEST_ERROR = 400;
 
-/** An Airbyte connector's commands, with what any of them may say besides its answer: logs, errors, new credentials. */
+/** Runs an Airbyte connector's commands, and handles the logs, errors and new credentials that any of them may send. */
 export class AirbyteProgram {
   #config?: RotatedConfig;
 
@@ -23,8 +23,8 @@ export class AirbyteProgram {
   async answer<Key extends "spec" | "catalog" | "connectionStatus">(
     command: string,
     key: Key,
-  ): Promise<NonNullable<Message[Key]>> {
-    let answer: Message[Key] | undefined;
+  ): Promise<NonNullable<AirbyteMessage[Key]>> {
+    let answer: AirbyteMessage[Key] | undefined;
     for await (const messages of this.run(command, {}, this.context.signal))
       answer ??= messages.find((message) => message[key])?.[key];
     if (!answer)
@@ -35,8 +35,10 @@ export class AirbyteProgram {
     return answer;
   }
 
-  /** Throws at the end if the program failed or traced an error. The first error decides: later ones only sum up. */
-  async *run(command: string, files: Record<string, unknown>, signal: AbortSignal): AsyncGenerator<Message[]> {
+  /**
+   * Throws at the end if the program failed or traced an error. The first error is used, as later ones only summarise.
+   */
+  async *run(command: string, files: Record<string, unknown>, signal: AbortSignal): AsyncGenerator<AirbyteMessage[]> {
     const { context } = this;
     const config = command === "spec" ? undefined : await this.#loadConfig();
     let firstError: ErrorTrace | undefined;
@@ -46,10 +48,10 @@ export class AirbyteProgram {
         files: { config: config?.current(), ...files },
         signal,
       })) {
-        const messages: Message[] = [];
+        const messages: AirbyteMessage[] = [];
         try {
           for (const line of lines) {
-            const message = parseLine<Message>(line, context.log);
+            const message = parseLine<AirbyteMessage>(line, context.log);
             if (!message) continue;
             messages.push(message);
             if (message.type === "RECORD") continue;

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { BatchBuilder } from "../batch-builder.js";
 import { lineBatches } from "../child/lines.js";
 import { parseLine } from "../child/parse-line.js";
-import { type ConfiguredStream, type Message, type StateMessage, streamName } from "./messages.js";
+import { type AirbyteMessage, type ConfiguredStream, type StateMessage, streamName } from "./messages.js";
 import type { ProtocolOutput } from "./output.js";
 import { describeStream, recordReader } from "./streams.js";
 
@@ -87,17 +87,17 @@ export class InputSource {
     const batches = new BatchBuilder();
     const statuses = new Map<string, string>();
     const counts = new Map<string, number>();
-    const run = randomUUID();
+    const inputId = randomUUID();
     const checkpoint = (streams: string[]): void => {
       const position = `${++this.#states}`;
-      batches.checkpoint(streams.map((stream) => [stream, { state: `${run} ${position}`, position }]));
+      batches.checkpoint(streams.map((stream) => [stream, { state: `${inputId} ${position}`, position }]));
     };
     const log = (line: string): void => this.output.log(line);
 
     for await (const lines of lineBatches(addAbortSignal(signal, this.input))) {
       try {
         for (const line of lines) {
-          const { type, record, state, trace } = parseLine<Message>(line, log) ?? {};
+          const { type, record, state, trace } = parseLine<AirbyteMessage>(line, log) ?? {};
           if (type === "RECORD") {
             const [stream, data] = readRecord(record);
             batches.record(stream, data, isTime(record?.emitted_at) ? record.emitted_at : Date.now());
@@ -121,7 +121,7 @@ export class InputSource {
       }
     }
 
-    // Input that merely ends may have been cut off, which is no ground for removing rows.
+    // Input that ends without COMPLETE may have been cut off, so it must not remove rows.
     const removes = (name: string): boolean => generationsOf(this.#streams.get(name) as ConfiguredStream).minimum !== 0;
     const complete = names.filter(
       (name) => statuses.get(name) === "COMPLETE" || (statuses.size === 0 && !removes(name)),

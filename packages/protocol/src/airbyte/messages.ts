@@ -53,7 +53,7 @@ export interface ErrorTrace {
   stream_descriptor?: Descriptor;
 }
 
-export interface Message {
+export interface AirbyteMessage {
   type: string;
   record?: RecordMessage;
   state?: StateMessage;
@@ -71,7 +71,9 @@ export interface Message {
 
 export const DELETE_MARKER = "_ab_cdc_deleted_at";
 
-/** Our name for a stream. The namespace is always part of it, so that a namesake can never rename it later. */
+/**
+ * Our name for a stream. The namespace is always part of it, so that a new stream of the same name never changes it.
+ */
 export function streamName({ name, namespace }: Descriptor): string {
   return namespace ? `${namespace}.${name}` : name;
 }

@@ -66,7 +66,7 @@ export class ProtocolOutput {
     });
   }
 
-  /** A failed check is an answer, not an error. */
+  /** The protocol reports a failed check as a status, not as an error. */
   async connectionStatus(check: () => Promise<unknown>): Promise<void> {
     const connectionStatus = await check().then(
       () => ({ status: "SUCCEEDED" }),

@@ -11,7 +11,7 @@ import { recordReader } from "./streams.js";
 /** The Python CDK's way of saying that there is nothing to resume from. */
 const NO_CURSOR = "__ab_no_cursor_state_message";
 
-/** One run of `read`. Streams count as complete only once it has ended, since a last STATE may follow their status. */
+/** Runs `read` once. Streams count as complete only once it has ended, since a last STATE may follow their status. */
 export async function* readSource(
   program: AirbyteProgram,
   requests: (ConfiguredStream & Pick<StreamRequest, "state" | "appends" | "incremental">)[],
@@ -31,7 +31,7 @@ export async function* readSource(
       filters.set(streamName(stream), new RepeatFilter(cursor_field.join("."), foreignCursor(state)));
   }
   const latest = new Map<string, ForeignCursor>();
-  /** Until a stream is complete, a state that would bring repeats is passed over for a later one. */
+  /** Until a stream is complete, a state from which a resumed read would repeat records is not committed. */
   const checkpoint = (cursors: [string, ForeignCursor][], isLast: boolean): void => {
     const covered = cursors.flatMap(([stream, given]): [string, Checkpoint][] => {
       const { cursor, exact } = (given.kind === "stream" && filters.get(stream)?.cover(given, isLast)) || {
@@ -85,7 +85,7 @@ export async function* readSource(
       "transient",
       `the source did not report ${unfinished} as complete, but as ${statuses.get(unfinished) ?? "nothing"}`,
     );
-  // With nothing else to blame, a failure may concern any stream.
+  // After a failure, streams complete only if their states are separate and an unfinished stream explains it.
   if (!failure || (!isShared && unfinished !== undefined)) {
     checkpoint(
       [...latest].filter(([stream]) => complete.includes(stream)),

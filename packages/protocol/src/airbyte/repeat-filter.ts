@@ -22,7 +22,7 @@ export class RepeatFilter {
     return !this.#recent.isNew(record, orderOf(record[this.field]) ?? -Infinity);
   }
 
-  /** The cursor with its list. `exact` is false if the list is incomplete, and resuming from here would repeat records. */
+  /** Adds the list of records to skip. `exact` is false if it is incomplete, so that resuming would repeat records. */
   cover(cursor: ForeignCursor, isComplete: boolean): { cursor: ForeignCursor; exact: boolean } {
     const state = (cursor.own ?? {}) as Record<string, Json>;
     // A state with more in it may resume exactly, and then an identical record is a new one.

@@ -94,7 +94,7 @@ async function write(
       ...common,
       connectors: { ...common.connectors, source: async () => input.definition },
       generations: new Map(catalog.map((each) => [streamName(each.stream), generationsOf(each)])),
-      // `_sync_id` is a UUID, which here spells the platform's own number.
+      // `_sync_id` is a UUID, which here encodes the platform's own number.
       jobId: syncId === undefined ? undefined : `00000000-0000-0000-0000-${`${syncId}`.padStart(12, "0").slice(-12)}`,
       onEvent: (event) => (event.type === "committed" ? input.committed(event.position) : common.onEvent?.(event)),
     });
@@ -111,7 +111,7 @@ function catalogOf({ catalog = "" }: AirbyteFlags): ConfiguredStream[] {
   );
 }
 
-/** The platform's settings are final, so nothing in their values is a variable. */
+/** Escapes each `${NAME}`, since the platform's settings are plain values and hold no variables. */
 function literal(value: unknown): unknown {
   if (typeof value === "string") return value.replace(/\$(?=\{\w+\})/g, "$$$$");
   if (Array.isArray(value)) return value.map(literal);

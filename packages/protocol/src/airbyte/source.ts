@@ -2,7 +2,7 @@ import { ConfigError, type Json, type SourceDefinition } from "connector/contrac
 import { z } from "zod";
 import { programOf } from "../child/child-process.js";
 import { foreignCursor } from "../foreign-state.js";
-import { readRuns } from "../read-runs.js";
+import { readGroups } from "../read-groups.js";
 import { AirbyteProgram } from "./airbyte-program.js";
 import { type AirbyteStream, type ConfiguredStream, streamName } from "./messages.js";
 import { readSource } from "./read-source.js";
@@ -64,10 +64,15 @@ export const airbyteSource: SourceDefinition<typeof config> = {
           const configured = configure(await named(request.stream), request.incremental, request.cursorField);
           described.push({ ...request, configured, info: describeStream(configured) });
         }
-        yield* readRuns(described, context.log, (run) =>
+        yield* readGroups(described, context.log, (group) =>
           readSource(
             program,
-            run.map(({ configured, state, appends, incremental }) => ({ ...configured, state, appends, incremental })),
+            group.map(({ configured, state, appends, incremental }) => ({
+              ...configured,
+              state,
+              appends,
+              incremental,
+            })),
             signal,
           ),
         );

@@ -42,7 +42,7 @@ export function stateMessagesOf(document: unknown): StateMessage[] {
   throw new ConfigError("The state is neither a list of Airbyte STATE messages nor the state of an Airbyte connection");
 }
 
-/** How the state of one of our own sources travels: Airbyte wants an object, and a cursor may be any JSON. */
+/** Wraps the cursor of one of our own sources: Airbyte wants an object, and a cursor may be any JSON. */
 export function wrapCursor(stream: string, cursor: Json): StateMessage {
   return {
     type: "STREAM",

@@ -22,7 +22,7 @@ export function splitState(
   return streams.map((stream) => [stream, { kind: "legacy", shared: state.data }]);
 }
 
-/** The contents of a `--state` file for streams that go in one run, or undefined to start from the beginning. */
+/** The contents of a `--state` file for streams that are read together, or undefined to start from the beginning. */
 export function joinState(streams: { stream: Descriptor; state: Json }[]): StateMessage[] | Json | undefined {
   const stored = streams.flatMap(({ stream, state }) => {
     const cursor = foreignCursor(state);
@@ -31,7 +31,7 @@ export function joinState(streams: { stream: Descriptor; state: Json }[]): State
   const [newest] = stored.toSorted((a, b) => (b.savedAt ?? 0) - (a.savedAt ?? 0));
   if (!newest) return undefined;
   if (newest.kind === "legacy") return newest.shared ?? undefined;
-  // A stream that sat out while the shared position moved on has missed changes, so it starts again.
+  // A stream that was not read while the shared position moved on has missed changes, so it starts again.
   const current = stored.filter(
     ({ shared, own }) => (own ?? null) !== null && stringifyJson(shared) === stringifyJson(newest.shared),
   );

@@ -16,7 +16,7 @@ import { BatchBuilder } from "../batch-builder.js";
 import { programOf, runProgram } from "../child/child-process.js";
 import { hideConfigSecrets } from "../child/config-secrets.js";
 import { mangled, parseLine } from "../child/parse-line.js";
-import { readRuns } from "../read-runs.js";
+import { readGroups } from "../read-groups.js";
 import { type CatalogEntry, describeEntry, selectEntry } from "./catalog.js";
 import { joinTapState, splitTapState } from "./state.js";
 
@@ -62,7 +62,7 @@ export const singerSource: SourceDefinition<typeof config> = {
         const described = [];
         for (const request of requests)
           described.push({ ...request, info: await describe(request.stream, request.cursorField) });
-        yield* readRuns(described, context.log, (run) => readTap(tap, all, run, signal));
+        yield* readGroups(described, context.log, (group) => readTap(tap, all, group, signal));
       },
       exportState: async (cursors) => joinTapState([...cursors]) ?? {},
       importState: (document, streams) =>
@@ -96,7 +96,7 @@ async function discover({ program, context, config }: Tap): Promise<CatalogEntry
   }
 }
 
-/** One run of the tap. It has no way to report on one stream, so all are complete when it exits 0. */
+/** Runs the tap once. It has no way to report on one stream, so all are complete when it exits 0. */
 async function* readTap(
   { program, context, config }: Tap,
   entries: CatalogEntry[],
@@ -108,11 +108,11 @@ async function* readTap(
   const streams = entries.map((entry) => selectEntry(entry, requestOf(entry)));
   const selected = streams.filter(requestOf);
   const everyStream = entries.map((entry) => entry.tap_stream_id);
-  // A whole read cannot be trusted to resume, so it has no checkpoints.
+  // A FULL_TABLE read cannot be trusted to resume, so it has no checkpoints.
   const resumable = selected
     .filter((entry) => entry.replication_method !== "FULL_TABLE" && requestOf(entry)?.incremental)
     .map((entry) => entry.tap_stream_id);
-  // Records may name a stream either way.
+  // A record may name its stream by `stream` or by `tap_stream_id`.
   const ids = new Map([
     ...selected.map((entry) => [entry.stream, entry.tap_stream_id] as const),
     ...selected.map((entry) => [entry.tap_stream_id, entry.tap_stream_id] as const),

@@ -1,13 +1,13 @@
 import { count } from "connector/contracts";
 import type { ConnectionReport } from "../gather.js";
-import { type Content, type Html, html, plain } from "../html.js";
-import { ago, card, limit, meter, note, pill, table, when } from "../parts.js";
+import { type Html, type HtmlContent, html, plain } from "../html.js";
+import { ago, card, exactDuration, meter, note, pill, table, when } from "../parts.js";
 import type { StreamReport } from "../streams.js";
 import { HEALTH_TONES } from "../verdict.js";
 
 const HEADER = ["Stream", "State", "Last sync", "Position", "SLA", "Rows loaded", "Flagged", "Rows in table"];
 
-export function freshnessCard({ streams, period }: ConnectionReport): Content {
+export function freshnessCard({ streams, period }: ConnectionReport): HtmlContent {
   if (streams.length === 0) return undefined;
   const flagged = streams.find((stream) => stream.flagged > 0);
   return card(
@@ -22,7 +22,7 @@ export function freshnessCard({ streams, period }: ConnectionReport): Content {
   );
 }
 
-function streamRow(report: StreamReport, now: number): Content[] {
+function streamRow(report: StreamReport, now: number): HtmlContent[] {
   const { stream, table: name, health, syncedAt, staleAfter, position, sla, loaded, flagged, generations } = report;
   const tone = HEALTH_TONES[health];
   return [
@@ -30,10 +30,10 @@ function streamRow(report: StreamReport, now: number): Content[] {
     pill(health, tone),
     syncedAt && [
       meter((now - Date.parse(syncedAt)) / staleAfter, tone),
-      html`${ago(syncedAt, now)} <small>· limit ${limit(staleAfter)}</small>`,
+      html`${ago(syncedAt, now)} <small>· limit ${exactDuration(staleAfter)}</small>`,
     ],
     position && (/^\d{4}-\d\d-\d\dT[\d:.]+Z$/.test(position) ? when(position) : plain(position, 40)),
-    sla && [limit(sla.within), sla.judged > 0 && html` <small>met ${sla.met} of ${sla.judged}</small>`],
+    sla && [exactDuration(sla.within), sla.judged > 0 && html` <small>met ${sla.met} of ${sla.judged}</small>`],
     [sparkline(loaded), count(loaded.reduce((sum, rows) => sum + rows))],
     flagged > 0 && pill(count(flagged), "warn"),
     generations.length > 0 && count(generations.reduce((sum, { rows }) => sum + rows, 0)),

@@ -1,9 +1,9 @@
 import { count, counted } from "connector/contracts";
 import type { Generation } from "connector/runner";
-import type { LaneChart } from "../draw-charts.js";
+import type { TrackChart } from "../draw-charts.js";
 import type { ConnectionReport } from "../gather.js";
-import { type Content, type Html, html, plain } from "../html.js";
-import { card, chart, folded, MOST_LANES, note, pill, table, when } from "../parts.js";
+import { type Html, type HtmlContent, html, plain } from "../html.js";
+import { card, chart, folded, MOST_TRACKS, note, pill, table, when } from "../parts.js";
 import type { StreamReport } from "../streams.js";
 
 const KINDS = [
@@ -13,12 +13,12 @@ const KINDS = [
 ] as const;
 const MOST_PER_STREAM = 5;
 
-export function generationsCard({ streams }: ConnectionReport): Content {
+export function generationsCard({ streams }: ConnectionReport): HtmlContent {
   const filled = (stream: StreamReport): Generation[] => stream.generations.filter(({ rows }) => rows > 0);
   const loaded = streams.filter((stream) => filled(stream).length > 0);
   const unfinished = streams.flatMap(unfinishedNotice);
   if (loaded.length + unfinished.length === 0) return undefined;
-  const mixed = loaded.filter((stream) => filled(stream).length > 1).slice(0, MOST_LANES);
+  const mixed = loaded.filter((stream) => filled(stream).length > 1).slice(0, MOST_TRACKS);
   const tableOf = (some: StreamReport[]): Html =>
     table(
       ["Stream", "Generation", "Rows", "Made by", "Finished"],
@@ -43,12 +43,12 @@ export function generationsCard({ streams }: ConnectionReport): Content {
   );
 }
 
-function generationRow(stream: string, { generation, rows, madeBy, complete, finishedAt }: Generation): Content[] {
+function generationRow(stream: string, { generation, rows, madeBy, complete, finishedAt }: Generation): HtmlContent[] {
   const name = generation === null ? "adopted" : `generation ${generation}`;
   return [stream, name, count(rows), madeBy, complete ? finishedAt && when(finishedAt) : pill("unfinished", "warn")];
 }
 
-function unfinishedNotice({ stream, unfinished }: StreamReport): Content[] {
+function unfinishedNotice({ stream, unfinished }: StreamReport): HtmlContent[] {
   if (!unfinished) return [];
   const { command, startedAt, generation, readComplete, position } = unfinished;
   return [
@@ -58,8 +58,8 @@ function unfinishedNotice({ stream, unfinished }: StreamReport): Content[] {
   ];
 }
 
-function shares(streams: StreamReport[]): LaneChart {
-  const series = KINDS.map((kind): LaneChart["series"][number] => ({ ...kind, thickness: 18, marks: [] }));
+function shares(streams: StreamReport[]): TrackChart {
+  const series = KINDS.map((kind): TrackChart["series"][number] => ({ ...kind, thickness: 18, marks: [] }));
   for (const [y, { generations }] of streams.entries()) {
     const total = generations.reduce((sum, { rows }) => sum + rows, 0);
     const latest = generations.findLastIndex(({ complete }) => complete);
@@ -72,5 +72,5 @@ function shares(streams: StreamReport[]): LaneChart {
       before += rows;
     }
   }
-  return { lanes: streams.map(({ stream }) => plain(stream)), series };
+  return { tracks: streams.map(({ stream }) => plain(stream)), series };
 }

@@ -1,20 +1,20 @@
 import { count } from "connector/contracts";
 import type { ConnectionReport } from "../gather.js";
-import { type Content, type Html, html } from "../html.js";
+import { type Html, type HtmlContent, html } from "../html.js";
 import { meter } from "../parts.js";
-import type { Outcome } from "../runs.js";
+import type { RunStatus } from "../runs.js";
 import type { Tone } from "../style.js";
 
 const NEARLY_SPENT = 0.8;
 
-function tile(title: string, figure: string, detail: Content, tone?: Tone): Html {
+function tile(title: string, figure: string, detail: HtmlContent, tone?: Tone): Html {
   return html`<div class="tile ${tone}"><small>${title}</small><b>${figure}</b><small>${detail}</small></div>`;
 }
 
-export function summaryTiles({ runs, requests }: ConnectionReport): Content {
-  const total = (...outcomes: Outcome[]): number => runs.filter(({ outcome }) => outcomes.includes(outcome)).length;
+export function summaryTiles({ runs, requests }: ConnectionReport): HtmlContent {
+  const total = (...statuses: RunStatus[]): number => runs.filter(({ status }) => statuses.includes(status)).length;
   const others = (["retried", "failed", "interrupted", "running", "skipped"] as const)
-    .flatMap((outcome) => (total(outcome) > 0 ? `${count(total(outcome))} ${outcome}` : []))
+    .flatMap((status) => (total(status) > 0 ? `${count(total(status))} ${status}` : []))
     .join(", ");
   const judged = runs.filter(({ metSla }) => metSla !== undefined);
   const missed = judged.filter(({ metSla }) => !metSla).length;

@@ -1,13 +1,13 @@
 import { count, counted } from "connector/contracts";
 import { formatDuration } from "connector/time";
-import type { LaneChart } from "../draw-charts.js";
+import type { TrackChart } from "../draw-charts.js";
 import type { ConnectionReport } from "../gather.js";
-import { type Content, type Html, html, plain } from "../html.js";
+import { type Html, type HtmlContent, html, plain } from "../html.js";
 import { card, chart, folded, note, pill, table, when } from "../parts.js";
-import type { Outcome, Run } from "../runs.js";
+import type { Run, RunStatus } from "../runs.js";
 
-// Shapes repeat what colours say. Later ones are drawn on top.
-const LOOKS: Record<Outcome, Pick<LaneChart["series"][number], "tone" | "shape">> = {
+// Shapes differ as well as colours, for readers who cannot tell those apart. Later ones are drawn on top.
+const MARKERS: Record<RunStatus, Pick<TrackChart["series"][number], "tone" | "shape">> = {
   succeeded: { tone: "good", shape: "circle" },
   skipped: { tone: "muted", shape: "rect" },
   running: { tone: "info", shape: "circle" },
@@ -20,26 +20,26 @@ const MOST_ROWS = 50;
 const MOST_ATTEMPT_LINES = 5;
 const LONGEST_TIP = 60;
 
-export function timelineCard({ runs, period, problems }: ConnectionReport): Content {
+export function timelineCard({ runs, period, problems }: ConnectionReport): HtmlContent {
   if (runs.length === 0)
     return problems.length === 0 && card("Runs", note("Nothing has run from this state folder in this period."));
-  const lanes = [...new Set(runs.map(({ lane }) => lane))].sort();
-  const series = Object.entries(LOOKS).map(([name, look]) => ({
+  const tracks = [...new Set(runs.map(({ track }) => track))].sort();
+  const series = Object.entries(MARKERS).map(([name, marker]) => ({
     name,
-    ...look,
+    ...marker,
     marks: runs
-      .filter(({ outcome }) => outcome === name)
-      .map((run) => ({ x: run.at, y: lanes.indexOf(run.lane), tip: tipOf(run) })),
+      .filter(({ status }) => status === name)
+      .map((run) => ({ x: run.at, y: tracks.indexOf(run.track), tip: tipOf(run) })),
   }));
   const from = runs.at(-1)?.at ?? period.from;
   // Points at either end would be cut in half.
   const margin = Math.max(1000, (period.to - from) / 100);
-  const notable = runs.filter(({ outcome, metSla }) => outcome !== "succeeded" || metSla === false);
+  const notable = runs.filter(({ status, metSla }) => status !== "succeeded" || metSla === false);
   const earlier = notable.slice(ROWS_IN_VIEW, MOST_ROWS);
   return card(
     "Runs",
     chart("A timeline of runs", {
-      lanes: lanes.map((lane) => plain(lane)),
+      tracks: tracks.map((track) => plain(track)),
       period: { from: from - margin, to: period.to + margin },
       series,
     }),
@@ -53,14 +53,9 @@ export function timelineCard({ runs, period, problems }: ConnectionReport): Cont
   );
 }
 
-function tipOf({ at, outcome, took, rows, reason, metSla }: Run): string[] {
+function tipOf({ at, status, took, rows, reason, metSla }: Run): string[] {
   const work = [rows !== undefined && counted(rows, "row"), took !== undefined && formatDuration(took)];
-  const lines = [
-    `${when(at)}: ${outcome}`,
-    work.filter(Boolean).join(" in "),
-    metSla === false && "SLA missed",
-    reason,
-  ];
+  const lines = [`${when(at)}: ${status}`, work.filter(Boolean).join(" in "), metSla === false && "SLA missed", reason];
   return lines.flatMap((line) => (line ? plain(line, LONGEST_TIP) : []));
 }
 
@@ -69,7 +64,7 @@ function runTable(runs: Run[]): Html {
     ["When", "Result", "Run", "Took", "Rows", "Removed", "Why"],
     runs.map((run) => [
       when(run.at),
-      [pill(run.outcome, LOOKS[run.outcome].tone), run.metSla === false && [" ", pill("SLA missed", "warn")]],
+      [pill(run.status, MARKERS[run.status].tone), run.metSla === false && [" ", pill("SLA missed", "warn")]],
       run.name,
       run.took !== undefined && formatDuration(run.took),
       run.rows !== undefined && count(run.rows),
@@ -79,7 +74,7 @@ function runTable(runs: Run[]): Html {
   );
 }
 
-function explanation({ attempts, reason }: Run): Content {
+function explanation({ attempts, reason }: Run): HtmlContent {
   const troubled = attempts.filter(({ status, number }) => status !== "succeeded" || number > 1);
   const lines = troubled
     .slice(0, MOST_ATTEMPT_LINES)

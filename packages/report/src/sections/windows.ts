@@ -1,10 +1,10 @@
 import { count, type TimeRange } from "connector/contracts";
 import { formatDuration } from "connector/time";
-import type { Coverage } from "../coverage.js";
-import type { LaneChart } from "../draw-charts.js";
+import type { WindowCoverage } from "../coverage.js";
+import type { TrackChart } from "../draw-charts.js";
 import type { ConnectionReport } from "../gather.js";
-import { type Content, plain } from "../html.js";
-import { card, chart, folded, MOST_LANES, note, pill, table, when } from "../parts.js";
+import { type HtmlContent, plain } from "../html.js";
+import { card, chart, folded, MOST_TRACKS, note, pill, table, when } from "../parts.js";
 
 const MOST_SPANS = 100;
 const LEAST_SHOWN = 6 * 3_600_000;
@@ -12,11 +12,11 @@ const LEAST_SHOWN = 6 * 3_600_000;
 const span = ([from, to]: TimeRange): string => `${when(from)} to ${when(to)}`;
 const length = ([from, to]: TimeRange): string => formatDuration(to - from);
 
-export function windowsCard({ streams, period }: ConnectionReport): Content {
+export function windowsCard({ streams, period }: ConnectionReport): HtmlContent {
   const windowed = streams.flatMap(({ stream, coverage }) => (coverage ? { stream, ...coverage } : []));
   if (windowed.length === 0) return undefined;
-  const drawn = windowed.slice(0, MOST_LANES);
-  const marks = (part: keyof Coverage): LaneChart["series"][number]["marks"] =>
+  const drawn = windowed.slice(0, MOST_TRACKS);
+  const marks = (part: keyof WindowCoverage): TrackChart["series"][number]["marks"] =>
     drawn.flatMap((each, y) =>
       each[part].slice(-MOST_SPANS).map((range) => ({ x: [range[0], range[1]], y, tip: [span(range), length(range)] })),
     );
@@ -30,13 +30,13 @@ export function windowsCard({ streams, period }: ConnectionReport): Content {
       overlap && length(overlap),
     ];
   });
-  // Windows lie before their runs, so a short period may hold none.
+  // A window ends before its run starts, so the chart reaches back further than a short period.
   const lastStart = Math.max(...drawn.map(({ covered }) => (covered.at(-1)?.[1] ?? 0) - LEAST_SHOWN));
   const hasBreaks = windowed.some(({ covered }) => covered.length > 1);
   return card(
     "Windows",
     chart("The time that each stream's runs have read", {
-      lanes: drawn.map(({ stream }) => plain(stream)),
+      tracks: drawn.map(({ stream }) => plain(stream)),
       period: { from: Math.min(period.from, lastStart), to: period.to },
       series: [
         { name: "read", tone: "soft", thickness: 18, marks: marks("covered") },

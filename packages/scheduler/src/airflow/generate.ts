@@ -18,7 +18,7 @@ export interface GeneratedDags {
   notes: string[];
 }
 
-// What croner and Airflow read alike. They disagree on where a field of seconds goes.
+// The crons that mean the same to croner and Airflow. They disagree on where a field of seconds goes.
 const SHARED_CRON = /^(@(hourly|daily|weekly|monthly|yearly)|(([\d*,/#L-]|[a-z]{3})+(\s+|$)){5})$/i;
 
 /** Writes a DAG file for each schedule and transformation. No secret is read, so none can be written. */

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 
-/** A Python string literal. JSON's escapes all mean the same there. */
+/** A Python string literal. JSON's escapes all mean the same in Python. */
 export function pythonString(text: string): string {
   // Invisible characters could make the file read differently from how it runs.
   return JSON.stringify(text).replace(/[\p{C}\u2028\u2029]/gu, (character) => {
@@ -20,7 +20,7 @@ export function timedelta(milliseconds: number): string {
 
 const LONGEST_NAME = 60;
 
-/** Fit for a DAG, a task, an asset and a file. A name that had to change gets a hash, so that no two meet. */
+/** A valid name for a DAG, a task, an asset and a file. One that had to change gets a hash, to keep it unique. */
 export function identifier(name: string): string {
   const safe = name.replace(/[^a-z\d_-]+/gi, "_").toLowerCase();
   return safe === name && name !== "" && name.length <= LONGEST_NAME

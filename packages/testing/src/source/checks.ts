@@ -7,31 +7,31 @@ import {
   stringifyJson,
 } from "connector/contracts";
 import type { z } from "zod";
-import type { Run, Session } from "./session.js";
+import type { SourceHarness, SourceRead } from "./harness.js";
 
-export interface Verdict {
+export interface Finding {
   status: "passed" | "failed" | "skipped";
   detail: string;
 }
 
 /** A stream, and an undisturbed first read of it. */
 export interface Subject {
-  session: Session;
+  harness: SourceHarness;
   stream: string;
   info: StreamInfo;
-  whole: Run;
+  whole: SourceRead;
 }
 
-const passed = (detail: string): Verdict => ({ status: "passed", detail });
-const failed = (detail: string): Verdict => ({ status: "failed", detail });
-const skipped = (detail: string): Verdict => ({ status: "skipped", detail });
+const passed = (detail: string): Finding => ({ status: "passed", detail });
+const failed = (detail: string): Finding => ({ status: "failed", detail });
+const skipped = (detail: string): Finding => ({ status: "skipped", detail });
 
 const MOST_INTERRUPTIONS = 10_000;
 // Far enough back that a daily cursor has a day left to read.
 const EARLIER_RUN = 25 * 3_600_000;
 
 export const CHECKS = {
-  schema({ info, whole }: Subject): Verdict {
+  schema({ info, whole }: Subject): Finding {
     const { schema } = info;
     if (!schema) return skipped("the stream has no zod schema");
     const misfits = whole.records.flatMap((record) => {
@@ -46,7 +46,7 @@ export const CHECKS = {
     );
   },
 
-  keys({ info, whole }: Subject): Verdict {
+  keys({ info, whole }: Subject): Finding {
     if (info.primaryKey.length === 0) return skipped("the stream has no key");
     const seen = new Set<string>();
     for (const record of whole.records) {
@@ -57,27 +57,27 @@ export const CHECKS = {
     return passed("present and unique");
   },
 
-  async incremental({ session, stream, info, whole }: Subject): Promise<Verdict> {
+  async incremental({ harness, stream, info, whole }: Subject): Promise<Finding> {
     if (!info.cursor) return skipped("the stream has no cursor");
-    const { now } = session.recording;
+    const { now } = harness.recording;
     const { field = "" } = info.cursor;
     const known = new Set(whole.records.map(fingerprint));
-    let [first, second] = [whole, await session.read(stream, whole.state, now)];
+    let [first, second] = [whole, await harness.read(stream, whole.state, now)];
     const repeats = second.records.filter((record) => known.has(fingerprint(record)));
-    // Asking again for the last value is how a cursor catches ties.
+    // A cursor may reread its last value, so as not to miss records that share it.
     const areTies = new Set(repeats.map((record) => String(record[field]))).size === 1 && repeats.length < known.size;
     if (repeats.length > 0 && !(field && areTies))
       return failed(`a second run gave ${repeats.length} of ${whole.records.length} records again`);
     if (info.cursor.kind === "window") {
-      first = await session.read(stream, null, now - EARLIER_RUN);
-      second = await session.read(stream, first.state, now);
+      first = await harness.read(stream, null, now - EARLIER_RUN);
+      second = await harness.read(stream, first.state, now);
     }
     if (second.ignored > Math.max(1, first.records.length / 2) && first.records.length > 0)
       return failed(`a second run fetched ${second.ignored} old records. Is the cursor sent in the right parameter?`);
     return passed("a second run reads only what is new");
   },
 
-  async resume({ session, stream, info, whole }: Subject): Promise<Verdict> {
+  async resume({ harness, stream, info, whole }: Subject): Promise<Finding> {
     const surplus = new Map<string, number>();
     const count = (records: SourceRecord[], by: number): void => {
       for (const record of records) {
@@ -88,10 +88,10 @@ export const CHECKS = {
     count(whole.records, -1);
     const reached = new Set([fingerprint(null)]);
     const isNew = (state: Json): boolean => reached.size < reached.add(fingerprint(state)).size;
-    for (let run: Partial<Run> = {}; !run.isComplete; ) {
+    for (let read: Partial<SourceRead> = {}; !read.isComplete; ) {
       if (reached.size > MOST_INTERRUPTIONS) return failed(`not complete after ${MOST_INTERRUPTIONS} resumed runs`);
-      run = await session.read(stream, run.state ?? null, session.recording.now, isNew);
-      count(run.records ?? [], 1);
+      read = await harness.read(stream, read.state ?? null, harness.recording.now, isNew);
+      count(read.records ?? [], 1);
     }
     const where = `interrupted at ${reached.size - 1} checkpoint${reached.size === 2 ? "" : "s"}`;
     const having = (sign: number): SourceRecord[] =>
@@ -99,8 +99,8 @@ export const CHECKS = {
     const [lost, doubled] = [having(-1), having(1)];
     if (lost[0]) return failed(`${where}, it lost ${lost.length} records, such as ${labelOf(lost[0], info)}`);
     if (doubled.length === 0) return passed(`${where}, it lost nothing`);
-    const verdict = info.primaryKey.length > 0 ? passed : failed;
-    return verdict(`${where}, it gave ${doubled.length} records twice, which only a key can merge`);
+    const finding = info.primaryKey.length > 0 ? passed : failed;
+    return finding(`${where}, it gave ${doubled.length} records twice, which only a key can merge`);
   },
 };
 
@@ -113,7 +113,7 @@ function labelOf(record: SourceRecord, { primaryKey }: StreamInfo): string {
   return key || stringifyJson(record).slice(0, 80);
 }
 
-/** zod knows nothing of `ExactNumber`, and JSON nothing of bigint, but both load. */
+/** Whether zod only objects to the JavaScript type of a number that loads correctly. */
 function isExactInteger(record: SourceRecord, issue: z.core.$ZodIssue): boolean {
   if (issue.code !== "invalid_type") return false;
   const value = issue.path.reduce<unknown>((parent, name) => (parent as SourceRecord)?.[name as string], record);

@@ -9,9 +9,9 @@ import {
   type SourceDefinition,
 } from "connector/contracts";
 import { z } from "zod";
-import { CHECKS, type Verdict } from "./checks.js";
+import { CHECKS, type Finding } from "./checks.js";
+import { SourceHarness } from "./harness.js";
 import { Recording } from "./recording.js";
-import { Session } from "./session.js";
 
 export interface SourceTestOptions<Config = unknown> {
   /** The source's settings. A replay can do without, and takes the recorded ones. */
@@ -28,7 +28,7 @@ export interface SourceReport {
   status: "passed" | "failed";
   /** `live`: the source was called, and no recording was kept. */
   mode: "recorded" | "replayed" | "live";
-  streams: { stream: string; records: number; checks: (Verdict & { check: string })[] }[];
+  streams: { stream: string; records: number; checks: (Finding & { check: string })[] }[];
 }
 
 /** Checks schema, keys, a second run and resuming, for every stream. Throws an error that lists what failed. */
@@ -65,14 +65,20 @@ export async function examineSource(
     if (!recording.isReplay || options.config !== undefined) throw error;
     config = recording.config;
   }
-  const session = new Session(definition, config, recording, options.host, file !== undefined && !recording.isReplay);
-  const all = await session.use((source) => source.streamNames());
+  const harness = new SourceHarness(
+    definition,
+    config,
+    recording,
+    options.host,
+    file !== undefined && !recording.isReplay,
+  );
+  const all = await harness.use((source) => source.streamNames());
   const streams: SourceReport["streams"] = [];
   for (const stream of options.choose?.(all) ?? options.streams ?? all)
-    streams.push(await examineStream(session, stream));
+    streams.push(await examineStream(harness, stream));
 
   const failures = streams.flatMap(({ checks }) => checks.filter(({ status }) => status === "failed"));
-  // Replies that could not even be read are no basis for later tests.
+  // A recording from which the source could not even read is not saved.
   const isWorthKeeping = !recording.isReplay && !failures.some(({ check }) => check === "read");
   const isSaved = file !== undefined && isWorthKeeping && recording.save(file, config);
   return {
@@ -82,16 +88,16 @@ export async function examineSource(
   };
 }
 
-async function examineStream(session: Session, stream: string): Promise<SourceReport["streams"][number]> {
+async function examineStream(harness: SourceHarness, stream: string): Promise<SourceReport["streams"][number]> {
   const result: SourceReport["streams"][number] = { stream, records: 0, checks: [] };
-  const add = (check: string, { status, detail }: Verdict): unknown =>
+  const add = (check: string, { status, detail }: Finding): unknown =>
     result.checks.push({ check, status, detail: redact(detail) });
   try {
-    const info = await session.use((source) => source.describe(stream));
-    const whole = await session.read(stream, null, session.recording.now);
+    const info = await harness.use((source) => source.describe(stream));
+    const whole = await harness.read(stream, null, harness.recording.now);
     result.records = whole.records.length;
     if (whole.records.length === 0) add("read", { status: "skipped", detail: "no records, so nothing was checked" });
-    else for (const [name, check] of Object.entries(CHECKS)) add(name, await check({ session, stream, info, whole }));
+    else for (const [name, check] of Object.entries(CHECKS)) add(name, await check({ harness, stream, info, whole }));
   } catch (error) {
     const kind = failureKind(error);
     if (kind === "config" || (error as Error).name === "AbortError") throw error;

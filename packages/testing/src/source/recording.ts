@@ -43,7 +43,7 @@ export class Recording {
 
   private constructor(
     readonly isReplay: boolean,
-    /** The present, as the source is told it. */
+    /** The time that the source is given as now. */
     readonly now: number,
     /** The recorded settings, with their secrets masked. */
     readonly config?: unknown,
@@ -63,7 +63,7 @@ export class Recording {
     return recording;
   }
 
-  /** Serves one run. A request that the run repeats, such as a poll, gets the recorded replies in order. */
+  /** Serves one read. A request that the read repeats, such as a poll, gets the recorded replies in order. */
   interceptor(): Interceptor {
     const served = new Map<string, number>();
     return async (request, send) => {
@@ -90,7 +90,7 @@ export class Recording {
     };
   }
 
-  /** Masks at the last moment, when every secret of the run is known. False if there was nothing to keep. */
+  /** Masks secrets only now, when all of them are known. False if there was nothing to keep. */
   save(file: string, config: unknown): boolean {
     const exchanges = [...this.#replies].flatMap(([request, replies]) =>
       replies.map(({ status, headers, body }) => ({

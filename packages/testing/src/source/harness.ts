@@ -15,16 +15,16 @@ import {
 } from "connector/contracts";
 import type { Recording } from "./recording.js";
 
-/** What a run would have committed. */
-export interface Run {
+/** What a read would have committed. */
+export interface SourceRead {
   records: SourceRecord[];
   state: Json;
   isComplete: boolean;
   ignored: number;
 }
 
-/** Opens a source afresh for every run, as a new process would, with its requests going through a recording. */
-export class Session {
+/** Opens a source afresh for every read, as a new process would, with its requests going through a recording. */
+export class SourceHarness {
   readonly #credentials = memoryStore();
   readonly #budgets = new Map<string, RequestBudget>();
 
@@ -52,22 +52,22 @@ export class Session {
   }
 
   /** Reads to the end, or is cut off at the first checkpoint for which `stopsAt` holds. */
-  read(stream: string, state: Json, now: number, stopsAt?: (state: Json) => boolean): Promise<Run> {
+  read(stream: string, state: Json, now: number, stopsAt?: (state: Json) => boolean): Promise<SourceRead> {
     return this.use(async (source, signal) => {
-      const run: Run = { records: [], state, isComplete: false, ignored: 0 };
+      const read: SourceRead = { records: [], state, isComplete: false, ignored: 0 };
       const request = { stream, state, incremental: true, now, overlap: 0, buffer: 0 };
       for await (const batch of source.read([request], signal)) {
-        for (const record of batch.records) run.records.push(record);
-        run.ignored += batch.ignored ?? 0;
-        run.isComplete ||= batch.completed?.includes(stream) ?? false;
+        for (const record of batch.records) read.records.push(record);
+        read.ignored += batch.ignored ?? 0;
+        read.isComplete ||= batch.completed?.includes(stream) ?? false;
         const checkpoint = batch.checkpoints?.[stream];
         if (!checkpoint) continue;
-        // As a destination would hand it back.
-        run.state = parseJson(stringifyJson(checkpoint.state)) as Json;
-        if (!run.isComplete && stopsAt?.(run.state)) return run;
+        // Through JSON, as a stored state would be.
+        read.state = parseJson(stringifyJson(checkpoint.state)) as Json;
+        if (!read.isComplete && stopsAt?.(read.state)) return read;
       }
-      if (!run.isComplete) throw new ConnectorError("fatal", "the source ended without saying that it is complete");
-      return run;
+      if (!read.isComplete) throw new ConnectorError("fatal", "the source ended without saying that it is complete");
+      return read;
     });
   }
 

@@ -12,8 +12,8 @@ export interface AgendaOptions extends Pick<ConnectionOptions, "config" | "conne
   clock?: Clock;
 }
 
-/** The agenda, with what this machine remembers of it. */
-export interface Context {
+/** What the scheduler's commands work with: the agenda, a clock, and this machine's history of ticks. */
+export interface SchedulerServices {
   agenda: Agenda;
   clock: Clock;
   ledger: Ledger;
@@ -22,9 +22,9 @@ export interface Context {
   log(message: string): void;
 }
 
-export async function withContext<Result>(
+export async function withServices<Result>(
   options: AgendaOptions,
-  work: (context: Context) => Result | Promise<Result>,
+  work: (services: SchedulerServices) => Result | Promise<Result>,
 ): Promise<Result> {
   const agenda = await Agenda.read(options.config);
   const { stateDirectory } = agenda.project;
