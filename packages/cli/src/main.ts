@@ -15,8 +15,6 @@ import { addScheduleCommands } from "./commands/schedule.js";
 import { addStateCommands } from "./commands/state.js";
 import { outliveReaders } from "./output/lost-reader.js";
 
-// Optimising undici's WebAssembly, which only parses headers, takes 30 MB and holds up the exit.
-setFlagsFromString("--liftoff-only");
 // V8 would let the heap grow fourfold between collections, so that a long run took more memory than a short one.
 setFlagsFromString("--heap-growing-percent=40");
 

@@ -1,3 +1,4 @@
+export * from "./cell-value.js";
 export * from "./copies.js";
 export * from "./decimal-digits.js";
 export * from "./destination.js";

@@ -20,7 +20,7 @@ export type Interceptor = (request: Outgoing, send: () => Promise<Incoming>) => 
 export interface RequestBudget {
   /** Spends one request and returns 0 or, if `requests` were spent in the last `period` ms, returns the wait in ms. */
   take(requests: number, period: number): number;
-  /** Hears how many requests the API allows in a month. */
+  /** Records how many requests the API allows in a month. */
   allowMonthly?(requests: number): void;
 }
 

@@ -43,7 +43,7 @@ export interface CursorInfo {
   field?: string;
   /** Present if the field holds times. Its column reads them this way too. */
   time?: TimeSpelling;
-  /** Left out by a window cursor that goes by rules of its own, whose windows cannot be foretold. */
+  /** Left out by a window cursor that goes by rules of its own, so that its windows cannot be predicted. */
   windows?: WindowRules;
 }
 
@@ -144,7 +144,7 @@ export interface Source {
   importState?(document: unknown, streams: string[]): Map<string, Json>;
 }
 
-/** What the runner lends to a source or a destination. */
+/** What the runner provides to a source or a destination. */
 export interface ConnectorContext {
   /** Relative paths in the configuration start here. */
   directory: string;
@@ -180,9 +180,9 @@ export interface SourceContext extends ConnectorContext {
   http: { timeout: number; firstRetryWait: number; intercept?: Interceptor };
   /** The allowance of this name, which all local processes share. */
   budget(name: string): RequestBudget;
-  /** Where the successors of these configured credentials are kept. */
+  /** Where the credentials that replace these configured ones are kept. */
   credentials(configured: Json): CredentialStore;
-  /** For reads that no request asked for, such as a check's. */
+  /** A stream's privacy, for a read that has no request, such as a check. */
   privacyOf?(stream: string): StreamPrivacy | undefined;
   /** Runs when the job ends. */
   onClose(cleanUp: () => Promise<void>): void;

@@ -1,8 +1,10 @@
 import { ConnectorError, describeError, redact } from "connector/contracts";
+import { streamRequest } from "connector/http";
+import { loadVariables } from "connector/project";
+import { runProgram } from "connector/subprocess";
 import { formatDuration, isoTime } from "connector/time";
 import pRetry from "p-retry";
 import type { Agenda, Entry, Schedule } from "./agenda.js";
-import { runProgram } from "./run-program.js";
 
 /** The JSON that an alert's command reads, or its webhook is posted. */
 export interface Alert {
@@ -39,8 +41,16 @@ export async function deliver(agenda: Agenda, entry: Entry, alert: Alert, log: (
   const { command, webhook } = agenda.alertTarget(entry) ?? {};
   const input = `${JSON.stringify(alert)}\n`;
   const { directory } = agenda.project.file;
+  const run = async (program: string[]): Promise<void> =>
+    runProgram(program, {
+      directory,
+      env: loadVariables(directory),
+      input,
+      log,
+      signal: AbortSignal.timeout(TIME_TO_DELIVER),
+    });
   const outcomes = await Promise.allSettled([
-    command && runProgram(command, { directory, input, log, signal: AbortSignal.timeout(TIME_TO_DELIVER) }),
+    command && run(command),
     webhook && pRetry(() => post(webhook, input), { retries: 2 }),
   ]);
   const failures = outcomes.flatMap((outcome) => (outcome.status === "rejected" ? describeError(outcome.reason) : []));
@@ -48,11 +58,14 @@ export async function deliver(agenda: Agenda, entry: Entry, alert: Alert, log: (
 }
 
 async function post(webhook: string, body: string): Promise<void> {
-  const { request } = await import("undici");
-  const { username, password } = new URL(webhook);
-  const login = username && Buffer.from(decodeURIComponent(`${username}:${password}`)).toString("base64");
-  const headers = { "content-type": "application/json", ...(login && { authorization: `Basic ${login}` }) };
-  const reply = await request(webhook, { method: "POST", headers, body, signal: AbortSignal.timeout(TIME_PER_POST) });
-  await reply.body.dump();
-  if (reply.statusCode >= 300) throw new Error(`the webhook answered ${reply.statusCode}`);
+  const reply = await streamRequest({
+    url: new URL(webhook),
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body,
+    timeout: TIME_PER_POST,
+    signal: AbortSignal.timeout(TIME_PER_POST),
+  });
+  reply.body.destroy();
+  if (reply.status >= 300) throw new Error(`the webhook answered ${reply.status}`);
 }

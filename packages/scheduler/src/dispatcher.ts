@@ -1,11 +1,12 @@
 import { ConnectorError, describeError, type FailureKind, failureKind } from "connector/contracts";
+import { loadVariables } from "connector/project";
 import { type ConnectionOptions, JobError, type JobResult } from "connector/runner";
+import { runProgram } from "connector/subprocess";
 import { formatDuration, isoTime } from "connector/time";
 import type { Entry, Schedule, Transformation } from "./agenda.js";
 import { type Alert, composeAlert, deliver } from "./alerts.js";
 import { withAlarm } from "./clock.js";
 import { jobIdOf, type Loader, runnerLoader } from "./loader.js";
-import { runProgram } from "./run-program.js";
 import type { AgendaOptions, SchedulerServices } from "./services.js";
 import type { Skip, Tick } from "./tick-history.js";
 import { delayOf, longWindow } from "./windows.js";
@@ -88,7 +89,12 @@ export class Dispatcher {
     const { directory } = agenda.project.file;
     return this.#track(
       this.#run(transformation, tick, async (signal) => {
-        await runProgram(agenda.command(transformation), { directory, signal, log: (line) => log(`${name}: ${line}`) });
+        await runProgram(agenda.command(transformation), {
+          directory,
+          env: loadVariables(directory),
+          signal,
+          log: (line) => log(`${name}: ${line}`),
+        });
         return undefined;
       }),
     );

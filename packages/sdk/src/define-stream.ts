@@ -15,25 +15,9 @@ import {
 } from "connector/contracts";
 import { addRange } from "connector/time";
 import type { z } from "zod";
+import type { Page, Resumable } from "./streams/page.js";
 import { type PartitionPage, partitionStates, readPartitions } from "./streams/read-partitions.js";
 import { readWhole } from "./streams/read-whole.js";
-
-/** Records, and perhaps the state that covers them and all before them. */
-export interface Page {
-  records: SourceRecord[];
-  state?: Json;
-  position?: string;
-  progress?: number;
-  window?: TimeRange;
-  /** How many records the API sent that the request had excluded. They are not among `records`. */
-  ignored?: number;
-}
-
-/** Records, and what `read` needs to go on after them. */
-export interface Resumable {
-  records: SourceRecord[];
-  resume?: Json;
-}
 
 export interface Stream<Row = unknown> {
   describe(): StreamInfo | Promise<StreamInfo>;

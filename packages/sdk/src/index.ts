@@ -2,6 +2,7 @@ export {
   type ColumnType,
   ConfigError,
   ConnectorError,
+  cellValue,
   columnTypes,
   decimal,
   ExactNumber,
@@ -20,16 +21,18 @@ export {
   secret,
   stringifyJson,
 } from "connector/contracts";
+export { streamRequest } from "connector/http";
 export { examineSource, type SourceReport, type SourceTestOptions, testSource } from "connector/testing";
 export { duration, instant } from "connector/time";
 export { highestInteger, highestTime } from "./cursors/highest-value.js";
 export { defineSource } from "./define-source.js";
-export { type Cursor, defineStream, type Page, type Resumable, type Stream } from "./define-stream.js";
+export { type Cursor, defineStream, type Stream } from "./define-stream.js";
 export { type Auth, apiKey, basic, bearer } from "./http/auth.js";
-export { HttpClient, type HttpOptions, type HttpReply, type HttpRequest, hasStatus } from "./http/client.js";
+export { HttpClient, type HttpReply, hasStatus } from "./http/client.js";
 export { followPages } from "./http/follow-pages.js";
 export { HttpError } from "./http/http-error.js";
 export { clientCredentials, refreshToken } from "./http/oauth.js";
+export type { HttpOptions, HttpRequest } from "./http/options.js";
 export {
   cursorPages,
   keysetPages,
@@ -40,5 +43,6 @@ export {
   type Paginator,
 } from "./rest/paginators.js";
 export { type RestApi, rest } from "./rest/rest.js";
+export type { Page, Resumable } from "./streams/page.js";
 export { type DaySlice, dayWindows } from "./windows/day-windows.js";
 export { timeWindows, type Window, type WindowSlice } from "./windows/time-windows.js";

@@ -1,1 +1,2 @@
-export * from "./supervised-process.js";
+export * from "./run-program.js";
+export * from "./start-program.js";

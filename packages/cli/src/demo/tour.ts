@@ -1,11 +1,10 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { reportFile } from "connector/report";
 import { type Simulator, startSimulator } from "connector/sprout-simulator";
+import { runProgram } from "connector/subprocess";
 import { isoTime, parseTime } from "connector/time";
 import { stringify } from "yaml";
 
@@ -17,13 +16,7 @@ export async function tour(signal: AbortSignal): Promise<void> {
   const directory = mkdtempSync(join(tmpdir(), "connector-demo-"));
   const connector = async (...args: string[]): Promise<void> => {
     console.log(`\n$ connector ${args.map((arg) => (arg.includes(" ") ? `"${arg}"` : arg)).join(" ")}`);
-    const child = spawn(process.execPath, [process.argv[1] as string, ...args], {
-      cwd: directory,
-      stdio: "inherit",
-      signal,
-    });
-    const [code] = await once(child, "exit");
-    if (code !== 0) throw new Error(`connector ${args[0]} exited with ${code}`);
+    await runProgram([process.execPath, process.argv[1] as string, ...args], { directory, signal });
   };
   try {
     await steps(simulator, directory, connector);

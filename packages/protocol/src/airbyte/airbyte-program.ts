@@ -1,5 +1,5 @@
 import { ConnectorError, excerpt, type Json, type Program, type SourceContext } from "connector/contracts";
-import { ChildFailure, runProgram } from "../child/child-process.js";
+import { ChildFailure, readProgram } from "../child/child-process.js";
 import { secretNames } from "../child/config-secrets.js";
 import { parseLine } from "../child/parse-line.js";
 import type { AirbyteMessage, ErrorTrace } from "./messages.js";
@@ -43,7 +43,7 @@ export class AirbyteProgram {
     const config = command === "spec" ? undefined : await this.#loadConfig();
     let firstError: ErrorTrace | undefined;
     try {
-      for await (const lines of runProgram(this.program, context, {
+      for await (const lines of readProgram(this.program, context, {
         args: [command],
         files: { config: config?.current(), ...files },
         signal,

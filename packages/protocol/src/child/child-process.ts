@@ -1,13 +1,10 @@
-import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
 import { ConfigError, ConnectorError, type Program, type SourceContext, stringifyJson } from "connector/contracts";
-import { CANNOT_RUN, spawnSupervised } from "connector/subprocess";
+import { startProgram } from "connector/subprocess";
 import { formatDuration } from "connector/time";
-import { endWhenDrained } from "./end-when-drained.js";
 import { lineBatches } from "./lines.js";
 
 export interface Launch {
@@ -21,7 +18,7 @@ export interface Launch {
 export class ChildFailure extends ConnectorError {}
 
 /** Runs a connector program and yields its output. Throws unless it exits 0. */
-export async function* runProgram(
+export async function* readProgram(
   program: Program,
   context: SourceContext,
   { args, files = {}, signal }: Launch,
@@ -34,18 +31,25 @@ export async function* runProgram(
     writeFileSync(path, stringifyJson(value), { mode: 0o600 });
     return [`--${name}`, path];
   });
-  const { child, stop: endGroup } = spawnSupervised(
-    [...program.command, ...args, ...flags, ...(files.config ? program.args : [])],
-    { directory: context.directory, privateFolder: folder },
-  );
-  const { stdin, stdout, stderr } = child;
-  stdin.end();
-  const closed = once(child, "close");
+  let lastWords = "";
+  const log = (line: string): void => {
+    silence.refresh();
+    if (!line.trim()) return;
+    lastWords = line;
+    context.log(line);
+  };
+  const child = startProgram([...program.command, ...args, ...flags, ...(files.config ? program.args : [])], {
+    directory: context.directory,
+    privateFolder: folder,
+    log,
+    returnsOutput: true,
+  });
+  const stdout = child.output as Readable;
   const name = program.command.join(" ");
 
-  let isOurTurn = false;
+  let isCallerBusy = false;
   const silence = setTimeout(() => {
-    if (!isOurTurn)
+    if (!isCallerBusy)
       stdout.destroy(
         new ConnectorError(
           "transient",
@@ -53,43 +57,23 @@ export async function* runProgram(
         ),
       );
   }, program.timeout);
-  let lastWords = "";
-  // A log that breaks off costs no data.
-  const logLines = createInterface({ input: stderr }).on("error", () => {});
-  logLines.on("line", (line) => {
-    silence.refresh();
-    if (!line.trim()) return;
-    lastWords = line;
-    context.log(line);
-  });
-  let wasCut = false;
-  child.once("exit", async () => {
-    clearTimeout(silence);
-    // What the child left behind would keep its output open, and only some of that is in its group.
-    endGroup();
-    void endWhenDrained(stderr as Socket);
-    wasCut = await endWhenDrained(stdout as Socket);
-  });
+  child.onExit(() => clearTimeout(silence));
   const stop = (): void => void stdout.destroy(signal.reason);
   signal.addEventListener("abort", stop);
 
   try {
     for await (const lines of lineBatches(stdout)) {
-      isOurTurn = true;
+      isCallerBusy = true;
       yield lines;
-      isOurTurn = false;
+      isCallerBusy = false;
       silence.refresh();
     }
     // A child that closes its output but never exits is as stuck as a silent one.
-    const stuck = setTimeout(endGroup, program.timeout);
-    const [code, endedBy] = await closed.finally(() => clearTimeout(stuck));
-    if (CANNOT_RUN.includes(code))
+    const stuck = setTimeout(child.stop, program.timeout);
+    const { failure, cannotRun, wasCut } = await child.ended.finally(() => clearTimeout(stuck));
+    if (cannotRun)
       throw new ConfigError(`${program.command[0]} cannot be run, so check the source's command: ${lastWords}`);
-    if (code !== 0)
-      throw new ChildFailure(
-        "transient",
-        `${name} ${endedBy ? `was ended by ${endedBy}` : `exited with ${code}`}${lastWords && `: ${lastWords}`}`,
-      );
+    if (failure) throw new ChildFailure("transient", `${name} ${failure}${lastWords && `: ${lastWords}`}`);
     if (wasCut)
       throw new ConnectorError(
         "fatal",
@@ -98,9 +82,9 @@ export async function* runProgram(
   } finally {
     clearTimeout(silence);
     signal.removeEventListener("abort", stop);
-    endGroup();
+    child.stop();
     stdout.destroy();
-    await closed.catch(() => {});
+    await child.ended.catch(() => {});
     rmSync(folder, { recursive: true, force: true });
   }
 }

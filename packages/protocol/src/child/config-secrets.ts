@@ -2,7 +2,7 @@ import { hideSecret } from "connector/contracts";
 import type { JsonSchema } from "../json-schema.js";
 
 const SECRET_NAME = /token|secret|passw|passphrase|credentials_json|(?:api|access|private|_)key$|^(?:key|pwd|dsn)$/i;
-// Settings that merely talk about a secret.
+// Settings such as token_url, which are named after a secret but hold none.
 const NOT_SECRET = /(?:url|uri|endpoint|type|name|date|path|primary_key|replication_key)$/i;
 
 /** The names of the properties that a specification marks as secret, at any depth. */

@@ -13,7 +13,7 @@ import {
 } from "connector/contracts";
 import { z } from "zod";
 import { BatchBuilder } from "../batch-builder.js";
-import { programOf, runProgram } from "../child/child-process.js";
+import { programOf, readProgram } from "../child/child-process.js";
 import { hideConfigSecrets } from "../child/config-secrets.js";
 import { mangled, parseLine } from "../child/parse-line.js";
 import { readGroups } from "../read-groups.js";
@@ -79,7 +79,7 @@ export const singerSource: SourceDefinition<typeof config> = {
 
 async function discover({ program, context, config }: Tap): Promise<CatalogEntry[]> {
   let text = "";
-  for await (const lines of runProgram(program, context, {
+  for await (const lines of readProgram(program, context, {
     args: ["--discover"],
     files: { config },
     signal: context.signal,
@@ -125,7 +125,7 @@ async function* readTap(
   };
   const batches = new BatchBuilder();
 
-  for await (const lines of runProgram(program, context, { args: [], files, signal })) {
+  for await (const lines of readProgram(program, context, { args: [], files, signal })) {
     try {
       for (const line of lines) {
         const message = parseLine<TapMessage>(line, context.log);

@@ -1,4 +1,4 @@
-import { type ColumnType, type DestinationTraits, ExactNumber } from "connector/contracts";
+import { type ColumnType, cellValue, type DestinationTraits, ExactNumber } from "connector/contracts";
 import { plainValue } from "connector/plain-lines";
 import { type CellWriter, Misfit } from "./misfit.js";
 import { bigIntegerCell, decimalCell, doubleCell, integerCell } from "./number-cells.js";
@@ -9,9 +9,9 @@ const NOT_A_BOOLEAN = new Misfit("not true or false");
 
 const booleanCell: CellWriter = (value) => {
   if (typeof value === "boolean") return value ? "true" : "false";
-  const text = typeof value === "object" ? "" : String(value).toLowerCase();
-  if (text === "true" || text === "1") return "true";
-  return text === "false" || text === "0" ? "false" : NOT_A_BOOLEAN;
+  const text = typeof value === "object" ? "" : String(value);
+  const typed = text === "1" || text === "0" ? text === "1" : cellValue(text, "boolean");
+  return typeof typed === "boolean" ? `${typed}` : NOT_A_BOOLEAN;
 };
 
 /** Skips `write` for a value that is already spelt as its column needs. */

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { closeSync, ftruncateSync, mkdirSync, openSync, readSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-/** In UTF-8, for one unit of a string. */
+/** The most bytes that one UTF-16 unit takes in UTF-8. */
 export const MOST_BYTES_PER_UNIT = 3;
 const scratch = Buffer.allocUnsafe(2 ** 21);
 

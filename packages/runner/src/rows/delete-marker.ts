@@ -2,7 +2,7 @@ import type { SourceRecord } from "connector/contracts";
 
 const NO_DELETE: unknown[] = [undefined, null, false, 0, "", "false", "0"];
 
-/** Where a record carries what its marker said, when the marker itself may have been excluded or hashed. */
+/** Holds whether a record is a delete, since privacy settings may exclude or hash its marker. */
 export const IS_DELETE = Symbol("is delete");
 
 export function isDelete(record: SourceRecord & { [IS_DELETE]?: boolean }, marker: string): boolean {

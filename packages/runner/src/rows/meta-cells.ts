@@ -54,7 +54,7 @@ export class MetaCells {
   }
 }
 
-/** A value that only lacked room stays whatever its size: the destination that limits rows takes a larger `_meta`. */
+/** Drops the original, unless its row was too wide: a destination that limits the width of rows takes a larger `_meta`. */
 function shortened(change: Change): Change {
   return change.reason === TOO_WIDE.reason ? change : { ...change, original: undefined, original_json: undefined };
 }

@@ -17,7 +17,7 @@ function addCounts(total: RowCounts, more: RowCounts): void {
 /** A stream's rows on their way to a commit. Only those that a checkpoint covers can leave. */
 export class Spool {
   readonly #file: CheckpointFile;
-  /** The files before that one. If any row is covered, all of theirs are. */
+  /** The full files before the open one. If a checkpoint covers any row, it covers all the rows in these. */
   #closed: SpoolFile[] = [];
   #closedBytes = 0;
   #closedRows = 0;

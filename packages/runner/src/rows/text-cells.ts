@@ -29,7 +29,7 @@ export function textCells(traits: DestinationTraits): Record<"string" | "json", 
   const missing = traits.missingCharacters?.();
   const enclose = encloser(quote);
   const needsCare = new RegExp(`[${quote}\\0${missing ? "\\x80-\\uffff" : "\\ud800-\\udfff"}]`);
-  /** `repaired` is the text without what no encoding holds. */
+  /** `repaired` is the text with its NULs and lone surrogates replaced. */
   const cellOf = (text: string, repaired: string): string | Misfit => {
     const storable = missing ? repaired.replace(missing, "?") : repaired;
     if (storable === text) return enclose(text);
@@ -59,7 +59,7 @@ export function textCells(traits: DestinationTraits): Record<"string" | "json", 
       quotedNumbers = 0;
       const text = stringifyJson(value, undefined, respell);
       if (isOversized(text)) return OVERSIZED;
-      // Every level takes two characters, so a short value needs no look.
+      // Every level takes two characters, so a short value cannot be too deep.
       if (text.length > 2 * DEEPEST_NESTING && isDeeperThan(DEEPEST_NESTING, value)) throw tooDeep();
       const cell = cellOf(text, withoutBadEscapes(text));
       return quotedNumbers > 0 && typeof cell === "string" ? new Misfit(NUMBER_OUT_OF_RANGE, "replaced", cell) : cell;

@@ -1,7 +1,8 @@
 import { ConnectorError, type ExactNumber, exactNumber, RecentRecords, type SourceRecord } from "connector/contracts";
 import { isoTime, parseDuration, SECOND, startOf, type TimeOptions, TimeReader } from "connector/time";
 import { DateTime } from "luxon";
-import type { Cursor, Page } from "../define-stream.js";
+import type { Cursor } from "../define-stream.js";
+import type { Page } from "../streams/page.js";
 
 interface Order {
   /** The API returns the lowest values first, so every page can be a checkpoint. */

@@ -3,7 +3,7 @@ import { hideSecret, type Outgoing, type SourceContext } from "connector/contrac
 export interface Auth {
   /** Adds credentials to a request. */
   sign(request: Outgoing, context: SourceContext): void | Promise<void>;
-  /** Hears that a signed request got a 401. True if signing it again may help. */
+  /** Called when a signed request gets a 401. True if signing it again may help. */
   expire?(request: Outgoing): boolean;
 }
 

@@ -1,17 +1,6 @@
-import {
-  ConnectorError,
-  type ExactNumber,
-  type Incoming,
-  type Outgoing,
-  redact,
-  requestLabel,
-  stringifyJson,
-} from "connector/contracts";
+import { ConnectorError, type Incoming, type Outgoing, redact, requestLabel, stringifyJson } from "connector/contracts";
 import { DateTime } from "luxon";
-import type { HttpOptions, HttpRequest } from "./client.js";
-
-export type Segment = string | number | bigint | ExactNumber;
-export type QueryValue = Segment | boolean | DateTime | null | undefined;
+import type { HttpOptions, HttpRequest, QueryValue, Segment } from "./options.js";
 
 /** A request as it is sent, but not yet signed. */
 export function buildRequest(options: HttpOptions, request: HttpRequest): Outgoing {

@@ -11,35 +11,12 @@ import {
 } from "connector/contracts";
 import { formatDuration } from "connector/time";
 import pRetry from "p-retry";
-import type { Auth } from "./auth.js";
-import { buildRequest, isRedirect, type QueryValue, redirected, type Segment } from "./build-request.js";
+import { buildRequest, isRedirect, redirected } from "./build-request.js";
 import { HttpError, parseRetryAfter } from "./http-error.js";
-import { type RateLimit, RateLimiter } from "./rate-limiter.js";
+import type { HttpOptions, HttpRequest } from "./options.js";
+import { RateLimiter } from "./rate-limiter.js";
 import { textOf } from "./reply-text.js";
 import { Transport } from "./transport.js";
-
-export interface HttpOptions {
-  baseUrl: string;
-  auth?: Auth;
-  headers?: Record<string, string>;
-  /** Shared by all streams, and by all local processes that call the same origin. */
-  rateLimit?: RateLimit;
-  /** Its requests ask for tokens, so `connector test` keeps them out of recordings. */
-  isSignIn?: boolean;
-}
-
-export interface HttpRequest {
-  /** Default: POST with a body, otherwise GET. Any request may be repeated. */
-  method?: string;
-  /** Below the base URL. The segments of an array are escaped. A URL on another origin gets no credentials. */
-  path: string | Segment[] | URL;
-  /** A time is sent in ISO form, and an array as a repeated parameter. Null and undefined are left out. */
-  query?: Record<string, QueryValue | QueryValue[]>;
-  headers?: Record<string, string>;
-  /** Sent as JSON or, given `URLSearchParams`, as a form. */
-  body?: unknown;
-  signal?: AbortSignal;
-}
 
 export interface HttpReply extends Incoming {
   /** Where the reply came from, after any redirects. */

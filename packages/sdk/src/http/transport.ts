@@ -8,44 +8,32 @@ import {
   type Outgoing,
   requestLabel,
 } from "connector/contracts";
+import { HttpPool } from "connector/http";
 import { formatDuration } from "connector/time";
-import type { RequestAgent } from "./agent.js";
 
 const LARGEST_REPLY = 256 * 2 ** 20;
-// A body that trickles never trips the timeout between chunks.
+// A body that arrives slowly but steadily never reaches the timeout between chunks, so the whole has a limit too.
 const TIMEOUTS_PER_BODY = 10;
 
 /** One exchange with a server, bounded in time and size. */
 export class Transport {
-  #agent?: Promise<RequestAgent>;
+  readonly #pool: HttpPool;
 
-  constructor(private readonly timeout: number) {}
+  constructor(private readonly timeout: number) {
+    this.#pool = new HttpPool({ timeout });
+  }
 
   async exchange(outgoing: Outgoing, signal: AbortSignal): Promise<Incoming> {
-    const { timeout } = this;
-    this.#agent ??= import("./agent.js").then(({ createAgent }) =>
-      createAgent({ headersTimeout: timeout, bodyTimeout: timeout }),
-    );
-    const { url, method, body } = outgoing;
-    const headers = { "accept-encoding": "gzip", "user-agent": "connector", ...outgoing.headers };
+    const headers = { "accept-encoding": "gzip", ...outgoing.headers };
     let deadline: NodeJS.Timeout | undefined;
     try {
-      const agent = await this.#agent;
-      const reply = await agent.request({
-        origin: url.origin,
-        path: url.pathname + url.search,
-        method,
-        headers,
-        body,
-        signal,
-      });
-      const limit = timeout * TIMEOUTS_PER_BODY;
+      const reply = await this.#pool.send({ ...outgoing, headers, signal });
+      const limit = this.timeout * TIMEOUTS_PER_BODY;
       deadline = setTimeout(() => reply.body.destroy(new Error(`the body took over ${formatDuration(limit)}`)), limit);
       const bytes = await collect(reply.body);
       const zipped = reply.headers["content-encoding"] === "gzip" && bytes.length > 0;
       return {
-        status: reply.statusCode,
-        headers: reply.headers,
+        ...reply,
         body: zipped ? await promisify(gunzip)(bytes, { maxOutputLength: LARGEST_REPLY }) : bytes,
       };
     } catch (error) {
@@ -61,8 +49,8 @@ export class Transport {
     }
   }
 
-  async close(): Promise<void> {
-    await (await this.#agent)?.destroy();
+  close(): Promise<void> {
+    return this.#pool.close();
   }
 }
 

@@ -1,4 +1,4 @@
-import { ConnectorError, exactNumber, type Field, parseJson, type SourceRecord } from "connector/contracts";
+import { ConnectorError, cellValue, type Field, parseJson, type SourceRecord } from "connector/contracts";
 
 export type Format = "json" | "jsonl" | "csv";
 
@@ -26,14 +26,4 @@ export async function parserFor(format: Format, fields: Field[]): Promise<(text:
     if (/^\s*[<{]/.test(text)) throw new ConnectorError("transient", "it is HTML or JSON, not CSV");
     return data;
   };
-}
-
-const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
-
-/** CSV has only text, so the schema says what a cell is. One that does not fit stays text, and its row is flagged. */
-function cellValue(cell: string, type: Field["type"] = "string"): unknown {
-  if (type === "string") return cell;
-  if (cell === "") return null;
-  if (type === "boolean") return /^(true|false)$/i.test(cell) ? cell.toLowerCase() === "true" : cell;
-  return NUMBER.test(cell) ? exactNumber(cell) : cell;
 }

@@ -1,7 +1,8 @@
 import { ConnectorError, type Json, type SourceRecord, stringifyJson } from "connector/contracts";
 import LinkHeader from "http-link-header";
 import { linkedUrl } from "../http/build-request.js";
-import type { HttpReply, HttpRequest } from "../http/client.js";
+import type { HttpReply } from "../http/client.js";
+import type { HttpRequest } from "../http/options.js";
 import { type Picker, pick, type Untyped } from "./pick.js";
 
 export interface FetchedPage extends Pick<HttpReply, "url" | "headers"> {

@@ -8,10 +8,12 @@ import {
   type SourceRecord,
 } from "connector/contracts";
 import type { z } from "zod";
-import { defineStream, type Resumable, type Scope, type Stream, type StreamShape } from "../define-stream.js";
-import { HttpClient, type HttpOptions, type HttpRequest, hasStatus } from "../http/client.js";
+import { defineStream, type Scope, type Stream, type StreamShape } from "../define-stream.js";
+import { HttpClient, hasStatus } from "../http/client.js";
 import { followPages } from "../http/follow-pages.js";
+import type { HttpOptions, HttpRequest } from "../http/options.js";
 import { textOf } from "../http/reply-text.js";
+import type { Resumable } from "../streams/page.js";
 import { type Format, MEDIA_TYPES, parserFor } from "./formats.js";
 import type { FetchedPage, Paginator } from "./paginators.js";
 import { type Picker, pick, type Untyped } from "./pick.js";
@@ -95,7 +97,7 @@ export class RestApi extends HttpClient {
         throw error;
       }
       const next = paginate?.next(page, token);
-      // Numbers never repeat, so only the records can show that the API ignores them.
+      // A page number is always new, so only repeated records can show that the API ignores it.
       if (typeof next === "number" && previous.length > 0 && isDeepStrictEqual(page.records, previous))
         throw new ConnectorError(
           "fatal",

@@ -1,24 +1,24 @@
-import type { Page } from "../define-stream.js";
+import type { Page } from "./page.js";
 
-// A lane reads this far ahead without a checkpoint before it needs its turn.
+// How many records a reader may gather, with no checkpoint, before it must wait for its turn.
 const MOST_GATHERED = 1000;
 
 /**
- * Reads up to `concurrency` lanes at once and yields their pages in turns, so the order never depends on timing.
- * A checkpoint covers every record before it, so a lane keeps its turn until it yields a page that `isCovered`.
+ * Reads up to `concurrency` readers at once and yields their pages in turns, so the order never depends on timing.
+ * A checkpoint covers every record before it, so a reader keeps its turn until it yields a page that `isCovered`.
  */
 export async function* interleave<Item extends Pick<Page, "records" | "ignored">>(
-  lanes: Iterable<AsyncIterable<Item>>,
+  readers: Iterable<AsyncIterable<Item>>,
   concurrency: number,
   isCovered: (item: Item) => boolean,
 ): AsyncGenerator<Item> {
-  const unstarted = lanes[Symbol.iterator]();
-  const turns: { lane: AsyncIterator<Item>; coming: Promise<IteratorResult<Item>> }[] = [];
-  const ask = (lane: AsyncIterator<Item>): (typeof turns)[number] => {
-    const coming = lane.next();
-    // A failure surfaces in its lane's turn.
+  const unstarted = readers[Symbol.iterator]();
+  const turns: { reader: AsyncIterator<Item>; coming: Promise<IteratorResult<Item>> }[] = [];
+  const ask = (reader: AsyncIterator<Item>): (typeof turns)[number] => {
+    const coming = reader.next();
+    // A failure surfaces in its reader's turn.
     coming.catch(() => {});
-    return { lane, coming };
+    return { reader, coming };
   };
   try {
     for (;;) {
@@ -31,20 +31,20 @@ export async function* interleave<Item extends Pick<Page, "records" | "ignored">
       if (!turn) return;
       const page = await turn.coming;
       if (page.done) continue;
-      turns[isCovered(page.value) ? "push" : "unshift"](ask(turn.lane));
+      turns[isCovered(page.value) ? "push" : "unshift"](ask(turn.reader));
       yield page.value;
     }
   } finally {
-    for (const { lane } of turns) lane.return?.().catch(() => {});
+    for (const { reader } of turns) reader.return?.().catch(() => {});
   }
 }
 
 async function* gather<Item extends Pick<Page, "records" | "ignored">>(
-  lane: AsyncIterable<Item>,
+  reader: AsyncIterable<Item>,
   isCovered: (item: Item) => boolean,
 ): AsyncGenerator<Item> {
   let held: Item | undefined;
-  for await (const item of lane) {
+  for await (const item of reader) {
     held = held
       ? { ...item, records: held.records.concat(item.records), ignored: (held.ignored ?? 0) + (item.ignored ?? 0) }
       : item;

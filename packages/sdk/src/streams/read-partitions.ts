@@ -1,6 +1,6 @@
 import { fingerprint, type Json, type StreamRequest } from "connector/contracts";
-import type { Page } from "../define-stream.js";
 import { interleave } from "./interleave.js";
+import type { Page } from "./page.js";
 import { PartitionCursors, type StoredCursors } from "./partition-cursors.js";
 
 /** Some partitions by id, and perhaps the state from which the list goes on after them. */
@@ -11,7 +11,7 @@ export interface PartitionPage<Partition> {
 }
 
 export interface PartitionRules<Partition> {
-  /** What outlasts a complete read: each partition's cursor, the position in the list, or nothing. */
+  /** What the state keeps after a complete read: each partition's cursor, the position in the list, or nothing. */
   keeps: "cursors" | "list" | "nothing";
   concurrency: number;
   list(state: Json): AsyncIterable<PartitionPage<Partition>>;
@@ -68,7 +68,7 @@ export async function* readPartitions<Partition>(
       state: { cursors: cursors.toState(), list, finished: [...finished], now, position, hidesIds },
     };
   };
-  async function* lane(id: string, partition: Partition): AsyncGenerator<Step> {
+  async function* readOne(id: string, partition: Partition): AsyncGenerator<Step> {
     const reread = request.reread && { ...request.reread, coveredBy: bounds?.get(id) };
     let reached: string | undefined;
     // A request's address may be made of any of the partition's values, and errors and retries quote it.
@@ -85,16 +85,16 @@ export async function* readPartitions<Partition>(
     }
     yield { records: [], id, isLast: true, position: reached };
   }
-  function* lanes(partitions: Map<string, Partition>): Generator<AsyncIterable<Step>> {
+  function* unfinished(partitions: Map<string, Partition>): Generator<AsyncIterable<Step>> {
     for (const [given, partition] of partitions) {
       const id = storedId(given);
-      if (!finished?.has(id)) yield lane(id, partition);
+      if (!finished?.has(id)) yield readOne(id, partition);
     }
   }
   const isCovered = (step: Step): boolean => step.isLast || step.state !== undefined;
 
   for await (const listed of rules.list(list)) {
-    for await (const step of interleave(lanes(listed.partitions), rules.concurrency, isCovered)) {
+    for await (const step of interleave(unfinished(listed.partitions), rules.concurrency, isCovered)) {
       const { id, records, ignored } = step;
       if (step.state !== undefined) cursors.set(id, step.state);
       if (step.isLast) {

@@ -6,8 +6,8 @@ import {
   type StreamRequest,
   stringifyJson,
 } from "connector/contracts";
-import type { Page, Resumable } from "../define-stream.js";
 import { hasStatus } from "../http/client.js";
+import type { Page, Resumable } from "./page.js";
 
 const REFUSALS = [400, 404, 410, 422];
 

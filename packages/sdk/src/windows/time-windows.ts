@@ -22,8 +22,9 @@ import {
   TimeReader,
 } from "connector/time";
 import { DateTime } from "luxon";
-import type { Cursor, Page } from "../define-stream.js";
+import type { Cursor } from "../define-stream.js";
 import { interleave } from "../streams/interleave.js";
+import type { Page } from "../streams/page.js";
 import { type RangeRules, type Reached, readRange } from "./read-range.js";
 
 /** `from` is included and `to` is not. Both are whole seconds, in the cursor's zone. */

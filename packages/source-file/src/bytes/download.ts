@@ -1,5 +1,5 @@
-import { unescape as percentDecode } from "node:querystring";
-import { ConnectorError, HttpError, hideSecret, type SourceContext } from "connector/sdk";
+import type { Readable } from "node:stream";
+import { ConnectorError, HttpError, hideSecret, type SourceContext, streamRequest } from "connector/sdk";
 import { BadFile } from "../part.js";
 import { type ByteSource, isZipped, unzip } from "./text.js";
 
@@ -10,19 +10,15 @@ export function download(address: string, token: string | undefined, context: So
   // A shared link's secret may be in its path as well as in its query, so messages give only the origin.
   const url = new URL(hideSecret(address));
   const { timeout } = context.http;
-  const headers = { "user-agent": "connector", ...authorization(url, token) };
+  const headers = token ? { authorization: `Bearer ${token}` } : undefined;
 
   async function* bytes(signal: AbortSignal): AsyncGenerator<Uint8Array> {
-    const { Agent, interceptors } = await import("undici");
-    const agent = new Agent({ headersTimeout: timeout, bodyTimeout: timeout });
+    let body: Readable | undefined;
     try {
-      const reply = await agent
-        .compose(interceptors.redirect({ maxRedirections: MOST_REDIRECTS }))
-        .request({ origin: url.origin, path: url.pathname + url.search, method: "GET", headers, signal });
-      // An unread body fails when the agent is destroyed.
-      reply.body.on("error", () => {});
-      if (reply.statusCode !== 200) throw refusal(reply.statusCode);
-      yield* isZipped(url.pathname) || reply.headers["content-encoding"] === "gzip" ? unzip(reply.body) : reply.body;
+      const reply = await streamRequest({ url, headers, signal, timeout, redirects: MOST_REDIRECTS });
+      body = reply.body;
+      if (reply.status !== 200) throw refusal(reply.status);
+      yield* isZipped(url.pathname) || reply.headers["content-encoding"] === "gzip" ? unzip(body) : body;
     } catch (error) {
       signal.throwIfAborted();
       const { code, message } = error as NodeJS.ErrnoException;
@@ -30,16 +26,10 @@ export function download(address: string, token: string | undefined, context: So
       if (message.startsWith("Redirect loop")) throw endlessRedirects();
       throw new ConnectorError("transient", `the download failed or was cut off: ${message || code}`);
     } finally {
-      await agent.destroy();
+      body?.destroy();
     }
   }
   return { label: url.origin, name: url.pathname, bytes };
-}
-
-function authorization({ username, password }: URL, token: string | undefined): { authorization?: string } {
-  if (token) return { authorization: `Bearer ${token}` };
-  if (!username && !password) return {};
-  return { authorization: `Basic ${Buffer.from(percentDecode(`${username}:${password}`)).toString("base64")}` };
 }
 
 const endlessRedirects = (): BadFile => new BadFile("its redirects lead to no file, perhaps for want of a login");

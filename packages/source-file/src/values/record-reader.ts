@@ -1,5 +1,12 @@
 import { type PlainLines, plainLinesOf, type Unchanged } from "connector/plain-lines";
-import { type ColumnType, type Field, parseJson, type SourceRecord, type StreamPrivacy } from "connector/sdk";
+import {
+  type ColumnType,
+  cellValue,
+  type Field,
+  parseJson,
+  type SourceRecord,
+  type StreamPrivacy,
+} from "connector/sdk";
 import { findField, requireField } from "../column-names.js";
 import type { FileSettings } from "../config.js";
 import { BadFile, type PartRequest } from "../part.js";
@@ -14,10 +21,15 @@ interface ValueReader {
   unchanged?(): Unchanged;
 }
 
-const BOOLEANS = new Map([
-  ...["true", "t", "yes", "y", "1"].map((word) => [word, true] as const),
-  ...["false", "f", "no", "n", "0"].map((word) => [word, false] as const),
+const BOOLEAN_WORDS = new Map([
+  ...["t", "yes", "y", "1"].map((word) => [word, "true"] as const),
+  ...["f", "no", "n", "0"].map((word) => [word, "false"] as const),
 ]);
+
+function readBoolean(text: string): boolean | undefined {
+  const value = cellValue(BOOLEAN_WORDS.get(text.toLowerCase()) ?? text, "boolean");
+  return typeof value === "boolean" ? value : undefined;
+}
 
 function readJson(text: string): unknown {
   try {
@@ -32,7 +44,7 @@ function readerFor(type: Exclude<ColumnType, "string">, settings: FileSettings):
     case "json":
       return { read: readJson };
     case "boolean":
-      return { read: (text) => BOOLEANS.get(text.toLowerCase()) };
+      return { read: readBoolean };
     case "timestamp":
       return { read: timeReader(settings, true) };
     case "date":

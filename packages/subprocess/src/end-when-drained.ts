@@ -4,19 +4,19 @@ import { ConnectorError } from "connector/contracts";
 
 const TIME_TO_CLOSE = 1000;
 const TIME_BETWEEN_LOOKS = 20;
-/** More than a pipe holds, so more than a program can have left in one. */
+/** More than any pipe holds, so bytes beyond this were written after the exit. */
 const MOST_LEFT_OVER = 16 * 2 ** 20;
 
 /**
- * Ends a pipe whose program has exited, which a detached process may hold open for ever. It goes by the pipe being
- * empty, not by the clock, so a slow reader loses nothing. Returns whether the pipe had to be ended.
+ * Ends the pipe of a program that has exited, since a detached process may hold it open for ever. It waits until the
+ * pipe is empty, so a slow reader loses nothing. Returns whether the pipe had to be ended.
  */
 export async function endWhenDrained(pipe: Socket): Promise<boolean> {
   const limit = pipe.bytesRead + MOST_LEFT_OVER;
   await sleep(TIME_TO_CLOSE, undefined, { ref: false });
   while (pipe.readable) {
     if (pipe.bytesRead > limit) {
-      pipe.destroy(new ConnectorError("fatal", "the source has exited, but a process that it left goes on writing"));
+      pipe.destroy(new ConnectorError("fatal", "the program has exited, but a process that it left goes on writing"));
       break;
     }
     // With nothing buffered the pipe is being polled, so a poll that brings nothing shows that it is empty.

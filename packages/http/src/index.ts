@@ -1,0 +1,2 @@
+export * from "./http-pool.js";
+export * from "./stream-request.js";
