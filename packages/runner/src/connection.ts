@@ -193,12 +193,12 @@ export class Connection {
   }
 
   /** A command as the user must type it to reach this connection and, if given, only that stream. */
-  spell(command: string, stream?: string): string {
+  readonly spell = (command: string, stream?: string): string => {
     const word = (name: string): string => (/^[\w.-]+$/.test(name) ? name : `'${name.replaceAll("'", "'\\''")}'`);
     const connection = this.project.connectionNames.length > 1 ? ` --connection ${word(this.name)}` : "";
     const isOnlyStream = Object.keys(this.settings.streams ?? {}).length === 1;
     return `\`connector ${command}${connection}${stream === undefined || isOnlyStream ? "" : ` --stream ${word(stream)}`}\``;
-  }
+  };
 
   streamSettings(stream: string): StreamSettings {
     return this.settings.streams?.[stream] ?? streamSchema.parse({});

@@ -1,39 +1,10 @@
-import type { DestinationTraits, Field, Layout, StreamInfo, TimeSpelling, WindowRules } from "connector/contracts";
-import { type StreamSettings, suggest } from "connector/project";
+import type { DestinationTraits, StreamInfo } from "connector/contracts";
+import { suggest } from "connector/project";
 import { marginsOf, parseDuration } from "connector/time";
 import type { Connection } from "./connection.js";
-import { type Privacy, planPrivacy, protectedFields } from "./privacy/plan-privacy.js";
+import { planPrivacy, protectedFields } from "./privacy/plan-privacy.js";
+import type { StreamPlan } from "./stream-plan.js";
 import { plainName, tableName } from "./table-names.js";
-
-/** How one stream is loaded: its settings, resolved against what the source says of it. */
-export interface StreamPlan {
-  stream: string;
-  table: string;
-  settings: StreamSettings;
-  strategy: "incremental" | "full_refresh" | "historical";
-  write: Layout["write"];
-  fields: Field[];
-  /** The source's own types, where they decide how it spells values. */
-  spelling?: Field[];
-  key: string[];
-  /** The user's `order_by`. */
-  order: { field: string; descending: boolean }[];
-  /** Undefined if every read returns everything. */
-  cursorKind?: "window" | "opaque";
-  /** Also set where it only orders a record's versions. */
-  cursorField?: string;
-  /** Present if the cursor's field holds times. */
-  cursorTime?: TimeSpelling;
-  /** Whether the source declares that field a date, whatever `column_types` makes of it. */
-  cursorIsDate: boolean;
-  windowRules?: WindowRules;
-  deleteMarker?: string;
-  mayBeEmpty: boolean;
-  overlap: number;
-  buffer: number;
-  privacy?: Privacy;
-  isPartitioned?: boolean;
-}
 
 const UPDATE_TIME = /^(last_?)?(updated|modified)/i;
 
@@ -136,10 +107,6 @@ export function withMargins(plan: StreamPlan, run: { overlap?: string; buffer?: 
   const [overlap, buffer] = [run.overlap, run.buffer].map((text) => (text === undefined ? text : parseDuration(text)));
   const kind = { appends: plan.write === "append", replaces: plan.strategy === "full_refresh" };
   return { ...plan, ...marginsOf(kind, plan.settings, { overlap, buffer }) };
-}
-
-export function mergesByHash({ write, key }: StreamPlan): boolean {
-  return write === "merge" && key.length === 0;
 }
 
 /** Refuses a configuration that names a stream which the source lacks, or sends two streams to one table. */

@@ -1,7 +1,10 @@
 import { CLOCK_TOLERANCE, ConnectorError } from "connector/contracts";
 import { formatDuration, isoTime, readInstant, ZONE_LEAD } from "connector/time";
-import type { StreamPlan } from "../plan.js";
-import { type LaneState, type LiveState, liveContents, restarted, type State, usesTempTable } from "./state.js";
+import type { StreamPlan } from "../stream-plan.js";
+import { liveContents, usesTempTable } from "./facts.js";
+import { restarted } from "./restart.js";
+import type { LaneState, LiveState, State } from "./state.js";
+import type { Moment, Work } from "./types.js";
 
 // What a wrong clock does to a table's state, and the way back.
 
@@ -14,22 +17,20 @@ export function assertClockAgrees(lead: number): void {
 }
 
 /** Now, unless a machine whose clock is a little ahead has loaded rows since: a later reading must never look older. */
-export function extractionTime(state: State): number {
-  const [now, last] = [Date.now(), liveContents(state)?.at ?? 0];
+export function extractionTime(state: State, now: number): number {
+  const last = liveContents(state)?.at ?? 0;
   return last >= now && last <= now + CLOCK_TOLERANCE ? last + 1 : now;
 }
 
 /** The live lane after a commit that makes these changes. */
-export function movedLive(before: LiveState, changes: Partial<LiveState>): LiveState {
-  const [at, last] = [Date.now(), before.at ?? before.synced?.at];
-  const isLongest = last !== undefined && at - last >= (before.beforePause?.length ?? CLOCK_TOLERANCE);
+export function movedLive(before: LiveState, changes: Partial<LiveState>, { isGuarded }: Work, now: number): LiveState {
+  const last = before.at ?? before.synced?.at;
+  const isLongest = last !== undefined && now - last >= (before.beforePause?.length ?? CLOCK_TOLERANCE);
   const { cursor, position } = before;
-  return {
-    ...before,
-    ...changes,
-    at,
-    beforePause: isLongest ? { length: at - last, at: last, cursor, position } : before.beforePause,
-  };
+  const pause = isLongest ? { length: now - last, at: last, cursor, position } : before.beforePause;
+  // An earlier cursor may be from before its values were protected.
+  const beforePause = pause && isGuarded ? { ...pause, cursor: null, position: undefined } : pause;
+  return { ...before, ...changes, at: now, beforePause };
 }
 
 function timeOf(position: string | undefined): number {
@@ -54,8 +55,9 @@ export function futureReach({ table, live, intent }: State, now: number): { live
 export function backFromFuture(
   state: State,
   plan: StreamPlan,
-  now: number,
+  moment: Moment,
 ): { state: State; note: string; stops?: string } | undefined {
+  const { now } = moment;
   const reach = futureReach(state, now);
   if (!reach.live && !reach.intent) return undefined;
   const { live: before, intent } = state;
@@ -69,11 +71,12 @@ export function backFromFuture(
   const live = reach.live
     ? { cursor, position, archived: before.archived, at: now, contents }
     : { ...before, contents };
-  const repaired = { ...state, live, intent: intent && { ...restarted(intent, live, now), contents: undefined } };
+  const repaired = { ...state, live, intent: intent && { ...restarted(intent, live, moment), contents: undefined } };
 
   const doubles = plan.write === "append" && (goesBack || (intent !== null && !usesTempTable(intent)));
-  // Unless one leap accounts for the lead, it may as well be this clock that is wrong. One load has no order to lose.
+  // Unless one leap accounts for the lead, this machine's clock may be the wrong one.
   const isExplained = isLeap && (reach.live ?? 0) - now >= pause.length / 2;
+  // After a single load, no key has two versions whose order could be wrong.
   const isOneLoad =
     !before.synced || state.table.completed.some(({ madeBy, job }) => madeBy === "sync" && job === before.synced?.job);
   const garbles = plan.write === "historical" && reach.live !== undefined && !isExplained && !isOneLoad;

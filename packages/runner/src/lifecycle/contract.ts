@@ -1,9 +1,9 @@
 import { createHmac } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { type Layout, ownColumns } from "connector/contracts";
-import { mergesByHash, type StreamPlan } from "../plan.js";
 import { joinedWords } from "../privacy/names.js";
-import { type Contract, type Shape, sameShape, shapeOf, type TableState, type Terms } from "./state.js";
+import { mergesByHash, type StreamPlan } from "../stream-plan.js";
+import type { Contract, Shape, TableState, Terms } from "./state.js";
 
 export function contractOf(plan: StreamPlan): Contract {
   const { strategy, key, cursorKind: kind, cursorField: field, privacy } = plan;
@@ -27,7 +27,14 @@ export function contractOf(plan: StreamPlan): Contract {
 }
 
 export function termsOf(plan: StreamPlan, layout: Layout): Required<Terms> {
-  return { shape: shapeOf(layout), contract: contractOf(plan) };
+  const { write, key, cursor } = layout;
+  return { shape: { write, key, cursor }, contract: contractOf(plan) };
+}
+
+/** What a table's state says of rows that this plan makes. */
+export function madeAs(plan: StreamPlan, layout: Layout): Required<Terms> & Pick<TableState, "fields" | "windowed"> {
+  const fields = plan.fields.map(({ name }) => name);
+  return { ...termsOf(plan, layout), fields, windowed: plan.cursorKind === "window" };
 }
 
 /** How the terms of a run differ from those that rows were `made` under. */
@@ -52,6 +59,11 @@ export function compareTerms(made: Terms & { windowed?: boolean }, wanted: Requi
     conflicts.push("its cursor has changed, and reading from the start would append its rows again");
   if (before) conflicts.push(...privacyConflicts(before.privacy, wanted), ...hashConflicts(before, after));
   return { conflicts, losesPosition };
+}
+
+function sameShape(a: Shape, b: Shape): boolean {
+  const key = ({ write, key }: Shape): string => (write === "append" ? "" : `${key.map(({ name }) => name).sort()}`);
+  return a.write === b.write && key(a) === key(b);
 }
 
 function sameCursor({ shape, contract, windowed }: Terms & { windowed?: boolean }, wanted: Required<Terms>): boolean {

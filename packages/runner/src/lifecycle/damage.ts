@@ -1,6 +1,7 @@
 import { type Catalog, type Field, identityColumns, ownColumns, type StoredTable } from "connector/contracts";
 import { type AssignedColumn, holds } from "./assign-columns.js";
-import { hasLoaded, liveContents, type State, type TableState } from "./state.js";
+import { hasLoaded, liveContents, tempTableOf } from "./facts.js";
+import type { State, TableState } from "./state.js";
 
 // What people do to a table by hand.
 
@@ -12,6 +13,11 @@ export function lossOf(
 ): string | undefined {
   if (!stored.tables.has(name)) return hasLoaded(state) ? `the table ${name} is gone` : undefined;
   return !stored.hasRows && liveContents(state)?.hasRows ? `the table ${name} has been emptied` : undefined;
+}
+
+export function lostTempTable(name: string, state: State, tables: StoredTable["tables"]): boolean {
+  const temp = tempTableOf(name, state);
+  return temp !== undefined && !tables.has(temp) && (state.intent?.cursor !== null || state.intent.complete);
 }
 
 /** The fields that the source declared last, as far as the state shows their types. */

@@ -1,40 +1,55 @@
-import type { Job } from "../run/job.js";
-import type { Task } from "../run/task.js";
 import { extractionTime } from "./clock.js";
 import { compareTerms, termsOf } from "./contract.js";
-import { type Intent, newId, type Terms } from "./state.js";
+import { tempTableOf } from "./facts.js";
+import type { Intent, State, Terms } from "./state.js";
+import type { KnownTable, Moment, Work } from "./types.js";
 
+/** What an intent is for. */
 export type Aim = Pick<Intent, "mode" | "keep" | "backfill">;
 
-/** Proposes a new intent for the task. It is stored before the first row that belongs to it. */
-export function beginIntent(job: Job, task: Task, aim: Aim): void {
-  const { state, layout } = task.table;
+/** The state with a new intent, in place of any other. */
+export function begin({ state, layout }: KnownTable, { job, plan }: Work, aim: Aim, { now, newId }: Moment): State {
   const generation = state.table.generation + (aim.mode === "backfill" ? 0 : 1);
   const intent: Intent = {
     id: newId(),
     ...aim,
-    job: job.id,
-    startedAt: extractionTime(state),
+    job,
+    startedAt: extractionTime(state, now),
     generation,
-    ...termsOf(task.plan, layout),
+    ...termsOf(plan, layout),
     before: { cursor: state.live.cursor, position: state.live.position, at: state.live.at },
     cursor: null,
     complete: false,
   };
   // A Retain writes to the live table, so syncs stamp its generation from now on.
-  const table = aim.mode === "retain" ? { ...state.table, generation } : state.table;
-  task.table.state = { ...state, table, intent };
-  task.pursuesIntent = true;
+  return { ...state, table: aim.mode === "retain" ? { ...state.table, generation } : state.table, intent };
 }
 
-/** Whether the task can add to what was read under these terms, from where that read stopped. */
-export function canContinue({ plan, table }: Task, terms: Terms): boolean {
-  const { conflicts, losesPosition } = compareTerms(terms, termsOf(plan, table.layout));
+export function sameAim(a: Aim, b: Aim): boolean {
+  const [first, second] = [a.backfill, b.backfill];
+  return (
+    a.mode === b.mode && a.keep === b.keep && first?.asTyped === second?.asTyped && first?.remove === second?.remove
+  );
+}
+
+/** Whether the work can add to what was read under these terms, from where that read stopped. */
+export function canContinue({ layout }: KnownTable, { plan }: Work, terms: Terms): boolean {
+  const { conflicts, losesPosition } = compareTerms(terms, termsOf(plan, layout));
   return conflicts.length === 0 && !losesPosition;
 }
 
 /** Whether the temp table was filled before the stream had one of its columns, so that its rows lack those values. */
-export function lacksColumns({ table }: Task): boolean {
-  const filled = table.tempTable === undefined ? undefined : table.tables.get(table.tempTable);
-  return filled !== undefined && table.layout.columns.some(({ name }) => !filled.has(name));
+export function lacksColumns({ name, state, tables, layout }: KnownTable): boolean {
+  const filled = tables.get(tempTableOf(name, state) ?? "");
+  return filled !== undefined && layout.columns.some((column) => !filled.has(column.name));
+}
+
+/** A refresh records how many rows the table had, which `generations` shows. */
+export function lacksRowCount({ intent }: State): boolean {
+  return intent !== null && !intent.backfill && intent.before.rows === undefined;
+}
+
+export function countRows(state: State, rows: number): State {
+  const { intent } = state;
+  return { ...state, intent: intent && { ...intent, before: { ...intent.before, rows } } };
 }

@@ -1,5 +1,5 @@
 import { type Catalog, type Column, ConfigError, type Layout, ownColumns } from "connector/contracts";
-import type { StreamPlan } from "../plan.js";
+import type { StreamPlan } from "../stream-plan.js";
 import { plainName } from "../table-names.js";
 import type { AssignedColumn } from "./assign-columns.js";
 import type { TableState } from "./state.js";
@@ -73,5 +73,22 @@ export function assertWritable({ table, stream }: StreamPlan, layout: Layout, re
   if (unfilled.length === 0) return;
   throw new ConfigError(
     `In the table ${table}, ${unfilled.join(", ")} cannot be null and has no default, but ${stream} has no value for it. Give it a default, or drop its NOT NULL`,
+  );
+}
+
+/** Refuses a rebuild that would empty a column which a foreign key refers to. */
+export function assertKeepsReferenced(
+  { name: table, referenced }: { name: string; referenced: string[] },
+  { columns }: TableState,
+  layout: Layout,
+  blank: string[],
+): void {
+  const isAmong = (among: Column[], name: string): boolean => among.some((column) => column.name === name);
+  const orphaned = referenced.find(
+    (name) => isAmong(columns, name) && (blank.includes(name) || !isAmong(layout.columns, name)),
+  );
+  if (orphaned === undefined) return;
+  throw new ConfigError(
+    `A foreign key refers to ${table}.${orphaned}, which would lose its values, and the rows that refer to them with it. Undo the change to that field, or drop the foreign key`,
   );
 }

@@ -1,19 +1,15 @@
 import { ConnectorError, type Measure, type RemovingStep } from "connector/contracts";
-import type { Job } from "../run/job.js";
-import type { Task } from "../run/task.js";
-import { Conflict } from "../tables/table.js";
-import { commandOf } from "./state.js";
+import { commandOf } from "./facts.js";
+import type { KnownTable, Work } from "./types.js";
 
 const HALF = 0.5;
 /** A small table may well lose most of its rows from one read to the next. */
 const FEW_ROWS = 10;
 
 /** Every step that removes or closes rows passes here. Throws if it takes more than anyone has agreed to. */
-export async function guardRemoval(job: Job, task: Task, step: RemovingStep): Promise<Measure> {
-  const { table, plan } = task;
-  const measure = await job.destination.measure(table, step);
-  if (!measure) throw new Conflict();
-  const intent = task.pursuesIntent && table.state.intent?.mode !== "full_refresh" ? table.state.intent : null;
+export function assertMayRemove({ state }: KnownTable, work: Work, step: RemovingStep, measure: Measure): void {
+  const { plan, spell } = work;
+  const intent = work.lane === "refresh" && state.intent?.mode !== "full_refresh" ? state.intent : null;
   // A table that follows each whole read may see every key change, as a daily snapshot does, so its rows are counted.
   const followsRead = !intent || step.kind === "close-unseen";
   const { before } = measure;
@@ -21,14 +17,13 @@ export async function guardRemoval(job: Job, task: Task, step: RemovingStep): Pr
   const { max_shrink: most } = plan.settings;
   const isFew = before - left <= FEW_ROWS && (most === undefined || most > HALF);
   const isOrdinary = followsRead && (left === 0 ? plan.mayBeEmpty : isFew);
-  if (job.operation.allowShrink || isOrdinary || before - left <= before * (most ?? HALF)) return measure;
+  if (work.allowShrink || isOrdinary || before - left <= before * (most ?? HALF)) return;
 
-  const { connection } = job;
   const outcome =
     step.kind === "close-unseen" ? "would stay current, so none was closed" : "would be left, so none was removed";
   const ways = intent
-    ? `The source may have a short memory, or the credentials less access. Go ahead with ${connection.spell(`${commandOf(intent)} --allow-shrink`)}, ` +
-      `or keep the rows with ${connection.spell("refresh --abandon")}`
-    : `The read may have been cut short, and the next sync reads afresh. If it is right, run ${connection.spell("sync --allow-shrink", plan.stream)}`;
+    ? `The source may have a short memory, or the credentials less access. Go ahead with ${spell(`${commandOf(intent)} --allow-shrink`)}, ` +
+      `or keep the rows with ${spell("refresh --abandon")}`
+    : `The read may have been cut short, and the next sync reads afresh. If it is right, run ${spell("sync --allow-shrink", plan.stream)}`;
   throw new ConnectorError("needs-person", `only ${left} of ${before} rows ${outcome}. ${ways}`);
 }

@@ -1,13 +1,14 @@
 import { randomUUID } from "node:crypto";
-import { describeError, type RemovingStep } from "connector/contracts";
+import { describeError } from "connector/contracts";
 import { JobHistory } from "connector/project";
 import { Connection, type ConnectionOptions } from "../connection.js";
-import { assertNoRival, assertOwner } from "../lifecycle/owner.js";
-import { commandOf, liveContents, released, usesTempTable } from "../lifecycle/state.js";
+import { assertOwner, commandOf, type Event, type Intent } from "../lifecycle/index.js";
 import { openArchive } from "../open-archive.js";
 import { retrying } from "../run/retrying.js";
+import { commit } from "../tables/commit.js";
+import { assertNoRival } from "../tables/rivals.js";
 import { storedStreams } from "../tables/stored-streams.js";
-import { commitUpdates, type Table, type Update } from "../tables/table.js";
+import type { Table } from "../tables/table.js";
 
 export interface ClearOptions extends ConnectionOptions {
   /** Is shown what would be erased, and throws to prevent it. */
@@ -43,10 +44,15 @@ export function clear(options: ClearOptions): Promise<ClearResult> {
     }
     let archiveFiles = 0;
     // After the tables, so that no job goes on adding files.
-    const { jobId, changed } = await changeTables(connection, "clear", clearing, async (cleared) => {
-      archiveFiles = await eraseArchive(connection, cleared);
-      await (await connection.destination()).scrub();
-    });
+    const { jobId, changed } = await changeTables(
+      connection,
+      "clear",
+      (job) => ({ kind: "clear", job }),
+      async (cleared) => {
+        archiveFiles = await eraseArchive(connection, cleared);
+        await (await connection.destination()).scrub();
+      },
+    );
     return {
       jobId,
       streams: changed.map(({ stream, table, removed }) => ({
@@ -58,16 +64,6 @@ export function clear(options: ClearOptions): Promise<ClearResult> {
       archiveFiles,
     };
   });
-}
-
-function clearing(table: Table, job: string): Change {
-  const generation = table.state.table.generation + 1;
-  const completed = [{ generation, madeBy: "clear" as const, job, finishedAt: Date.now() }];
-  const cleared = released(table.state);
-  return {
-    next: { ...cleared, table: { ...cleared.table, generation, completed } },
-    steps: table.tables.has(table.name) ? [{ kind: "erase" }] : [],
-  };
 }
 
 /** Returns how many files there were. */
@@ -86,34 +82,25 @@ async function eraseArchive(connection: Connection, cleared: OwnedTable[]): Prom
 /** Drops unfinished refreshes and backfills. Rows that a Retain has already loaded stay. */
 export function abandon(options: ConnectionOptions): Promise<AbandonResult> {
   return Connection.use(options, async (connection) => {
-    const commands = new Map<string, string>();
-    const { jobId, changed } = await changeTables(connection, "refresh --abandon", ({ name, state }) => {
-      if (!state.intent) return undefined;
-      commands.set(name, commandOf(state.intent));
-      const at = Math.max(state.live.at ?? 0, usesTempTable(state.intent) ? 0 : (state.intent.at ?? 0)) || undefined;
-      return { next: { live: { ...state.live, at, contents: liveContents(state) }, intent: null }, steps: [] };
-    });
-    return {
-      jobId,
-      streams: changed.map(({ stream, table }) => ({
-        stream,
-        table: table.name,
-        abandoned: commands.get(table.name) as string,
-      })),
-    };
+    const { jobId, changed } = await changeTables(connection, "refresh --abandon", () => ({ kind: "abandon" }));
+    const streams = changed.flatMap(({ stream, table, intent }) =>
+      intent ? { stream, table: table.name, abandoned: commandOf(intent) } : [],
+    );
+    return { jobId, streams };
   });
 }
 
 type OwnedTable = { stream: string; table: Table };
-type Change = { next: Update["next"]; steps: RemovingStep[] };
+/** `intent` is the one that it had before. */
+type ChangedTable = OwnedTable & { intent: Intent | null; removed: number };
 
 async function ownedTables(connection: Connection): Promise<OwnedTable[]> {
   const owned: OwnedTable[] = [];
   for (const { stream, tableName, table, foreign } of await storedStreams(connection)) {
     const state = table?.state ?? foreign;
     if (!state) continue;
-    const wanted = { connection: connection.name, source: await connection.sourceIdentity(), stream };
-    assertOwner(connection, tableName, state.table.owner, wanted);
+    const owner = { connection: connection.name, source: await connection.sourceIdentity(), stream };
+    assertOwner(tableName, state.table.owner, { owner, spell: connection.spell });
     if (table) owned.push({ stream, table });
   }
   const unclaimed = owned.filter(({ table }) => table.state.table.owner && !table.state.table.owner.connection);
@@ -124,31 +111,31 @@ async function ownedTables(connection: Connection): Promise<OwnedTable[]> {
   return owned;
 }
 
-/** Commits one change to each table, all together, whatever other runs are doing. */
+/** Commits one event to each table, all together, whatever other jobs are doing. */
 async function changeTables(
   connection: Connection,
   command: string,
-  change: (table: Table, jobId: string) => Change | undefined,
+  eventOf: (jobId: string) => Event,
   afterwards?: (changed: OwnedTable[]) => Promise<void>,
-): Promise<{ jobId: string; changed: (OwnedTable & { removed: number })[] }> {
+): Promise<{ jobId: string; changed: ChangedTable[] }> {
   const destination = await connection.destination();
   const history = new JobHistory(connection.ledger, connection.name);
   const jobId = randomUUID();
   history.startJob(jobId, command);
   try {
     const changed = await retrying(connection, async () => {
-      const updates = (await ownedTables(connection)).flatMap((owned) => {
-        const update = change(owned.table, jobId);
-        return update ? [{ ...owned, ...update, lanes: "both" as const, removed: 0 }] : [];
-      });
-      for (const update of updates)
-        for (const step of update.steps)
-          update.removed += (await destination.measure(update.table, step))?.removed ?? 0;
-      await commitUpdates(destination, jobId, updates);
+      const updates = [];
+      for (const { stream, table } of await ownedTables(connection)) {
+        const transition = table.advance(eventOf(jobId));
+        const erase = transition.write?.steps.find((step) => step.kind === "erase");
+        const removed = (erase && (await destination.measure(table, erase))?.removed) ?? 0;
+        if (transition.write) updates.push({ stream, table, transition, intent: table.state.intent, erase, removed });
+      }
+      await commit(destination, jobId, updates);
       return updates;
     });
-    for (const { stream, table, steps, removed } of changed) {
-      if (steps.length > 0) history.recordRemoval(jobId, stream, removed, table.state.table.generation);
+    for (const { stream, table, erase, removed } of changed) {
+      if (erase) history.recordRemoval(jobId, stream, removed, table.state.table.generation);
       await table.dropLeftovers(destination);
     }
     await afterwards?.(changed);

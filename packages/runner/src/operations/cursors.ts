@@ -2,7 +2,6 @@ import { ConfigError, type Json, type Source } from "connector/contracts";
 import { Connection, type ConnectionOptions } from "../connection.js";
 import { saltOf } from "../privacy/salt.js";
 import { seal, unseal } from "../privacy/sealed-state.js";
-import { isGuarded } from "../privacy/stream-privacy.js";
 import type { JobResult } from "../run/results.js";
 import { runJob } from "../run/run-job.js";
 import { saveTables } from "../run/save-tables.js";
@@ -30,9 +29,8 @@ export function importCursors(
 ): Promise<JobResult> {
   return runJob(options, {
     command: "state import",
-    lane: () => "live",
-    direct() {},
-    async start(job, tasks) {
+    goalOf: () => ({ kind: "import" }),
+    async prepare(job, tasks) {
       const cursors = options.decode(
         job.source,
         tasks.filter(({ plan }) => plan.cursorKind && plan.strategy !== "full_refresh").map(({ plan }) => plan.stream),
@@ -40,21 +38,9 @@ export function importCursors(
       const given = tasks.filter(({ plan }) => cursors.has(plan.stream));
       if (given.length === 0)
         throw new ConfigError("The state has nothing for any incremental stream of this connection");
-      for (const { table, plan } of given) {
-        const { live, intent } = table.state;
-        if (live.cursor !== null || live.synced || intent) {
-          throw new ConfigError(
-            `${plan.stream} already has a position here, and another could skip or double rows. Run \`connector clear\` first`,
-          );
-        }
-        if (!table.hasRows && !options.withoutHistory) {
-          throw new ConfigError(
-            `The table ${table.name} has no rows, so it would never get those before that position. Load into the other tool's table with adopt: true, ` +
-              "or just sync. If you keep that history elsewhere, add --without-history",
-          );
-        }
-        const salt = isGuarded(job.connection, job.source, plan) ? saltOf(job.connection) : undefined;
-        table.state = { ...table.state, live: { ...live, cursor: seal(cursors.get(plan.stream) ?? null, salt) } };
+      for (const { table, work } of given) {
+        const cursor = seal(cursors.get(work.plan.stream) ?? null, work.isGuarded ? saltOf(job.connection) : undefined);
+        table.advance({ kind: "import", work, cursor, withoutHistory: options.withoutHistory ?? false });
       }
       await saveTables(job, given);
       for (const task of given) task.end("succeeded");

@@ -1,13 +1,11 @@
-import { randomUUID } from "node:crypto";
-import { failureKind, type Step, tempTableName } from "connector/contracts";
+import { failureKind, type StreamRequest, type TableChange } from "connector/contracts";
 import { isoTime } from "connector/time";
 import { Connection } from "../connection.js";
-import { requestFor } from "../lifecycle/reads.js";
-import type { State } from "../lifecycle/state.js";
-import { type StreamPlan, withMargins } from "../plan.js";
+import { type Event, type Next, type Transition, tempTableOf, type Work, type Write } from "../lifecycle/index.js";
 import { unseal } from "../privacy/sealed-state.js";
+import type { Table } from "../tables/table.js";
 import { openForSync } from "./inspect.js";
-import { type SyncOptions, syncOperation } from "./sync.js";
+import { pastTime, type SyncOptions } from "./sync.js";
 
 interface Window {
   from: string;
@@ -30,44 +28,53 @@ export interface DryRun {
 /** What a sync would do. It reads no records and writes nothing. */
 export function dryRun(options: SyncOptions): Promise<DryRun[]> {
   return Connection.use(options, async (connection) => {
-    const now = syncOperation(options).asOf ?? Date.now();
     const destination = await connection.destination();
-    const jobId = randomUUID();
-    const opened = await openForSync(connection, jobId);
-    const dryRuns = opened.map(async ({ table, plan, notes }): Promise<DryRun> => {
-      const replaces = plan.strategy === "full_refresh";
-      const temp = replaces ? tempTableName(table.name, "ID") : undefined;
-      const generation = table.state.table.generation + Number(replaces);
-      const file = { path: "SPOOL_FILE.csv", rows: 0, longestRow: 0, quote: destination.traits.quote };
-      const load = { files: [file], hasNullKeys: false, hasDeletes: false };
-      const steps: Step[] = [{ kind: "load", into: temp ?? table.name, load, generation }];
-      if (temp) steps.push({ kind: "swap", from: temp, generation, sameKey: true, carried: [], blank: [] });
-      const change = table.change({ lanes: replaces || !table.saved ? "both" : "live", next: {}, steps });
-      const ranges = await rangesToRead(connection, withMargins(plan, options), table.state, now);
+    const opened = await openForSync(connection, { margins: options, asOf: pastTime(options.asOf) });
+    const dryRuns = opened.map(async ({ table, work, findings }): Promise<DryRun> => {
+      const next = rehearse(table, { kind: "start", work, findings }).next as Extract<Next, { kind: "read" }>;
+      const change = changeOf(table, work, next, destination.traits.quote);
+      const temp = work.lane === "refresh" ? tempTableOf(table.name, table.state) : undefined;
+      const ranges = await rangesToRead(connection, next.read.request);
       const [first, last] = [ranges?.[0], ranges?.at(-1)];
       return {
-        stream: plan.stream,
+        stream: work.plan.stream,
         table: table.name,
         ranges,
         window: first && last ? { from: first.from, to: last.to } : null,
-        notes,
-        statements: destination.explain({ jobId, changes: [change] }, temp),
+        notes: findings.notes,
+        statements: destination.explain({ jobId: work.job, changes: [change] }, temp),
       };
     });
     return Promise.all(dryRuns);
   });
 }
 
-async function rangesToRead(
-  connection: Connection,
-  plan: StreamPlan,
-  { live, intent }: State,
-  now: number,
-): Promise<Window[] | null> {
-  const interrupted = intent?.mode === "full_refresh" && !intent.complete ? intent.cursor : null;
-  const state = unseal(connection, plan.stream, plan.strategy === "full_refresh" ? interrupted : live.cursor);
+const rehearse = (table: Table, event: Event): Transition =>
+  table.advance(event, { now: Date.now(), newId: () => "ID" });
+
+/** The steps of a sync's load and of its publishing, as if they were one commit. */
+function changeOf(table: Table, work: Work, first: Extract<Next, { kind: "read" }>, quote: '"' | "'"): TableChange {
+  const load = {
+    files: [{ path: "SPOOL_FILE.csv", rows: 0, longestRow: 0, quote }],
+    hasNullKeys: false,
+    hasDeletes: false,
+  };
+  const write = rehearse(table, { kind: "checkpoint", work, read: first.read, isLast: true, load }).write as Write;
+  let next: Next = first;
+  while (next.kind === "read" || next.kind === "catch-up")
+    next = rehearse(table, { kind: "complete", work, next }).next as Next;
+  const steps = next.kind === "publish" && next.removal ? [...write.steps, next.removal] : write.steps;
+  return table.change(table.state, {
+    ...write,
+    steps,
+    tokens: write.tokens === "live" && table.saved ? "live" : "both",
+  });
+}
+
+async function rangesToRead(connection: Connection, request: StreamRequest): Promise<Window[] | null> {
+  const state = unseal(connection, request.stream, request.state);
   const source = await connection.source();
-  const ranges = await source.rangesToRead?.(requestFor({ plan }, state, { now })).catch((error: unknown) => {
+  const ranges = await source.rangesToRead?.({ ...request, state }).catch((error: unknown) => {
     // The sync would skip a stream that the account lacks.
     if (failureKind(error) !== "unavailable") throw error;
   });

@@ -2,7 +2,7 @@ import { ConfigError, type Diff, type GenerationSummary } from "connector/contra
 import { suggest } from "connector/project";
 import { isoTime } from "connector/time";
 import { Connection, type ConnectionOptions } from "../connection.js";
-import type { CompletedGeneration } from "../lifecycle/state.js";
+import { type CompletedGeneration, unfinishedRetain } from "../lifecycle/index.js";
 import { storedStreams } from "../tables/stored-streams.js";
 import type { Table } from "../tables/table.js";
 
@@ -60,7 +60,7 @@ export function generations(options: ConnectionOptions & { sum?: string[] }): Pr
       const sums = (options.sum ?? []).flatMap((wanted) => summable(table, wanted) ?? []);
       const found = await destination.generations(table, sums);
       const { completed, shape } = table.state.table;
-      const { intent } = table.state;
+      const retain = unfinishedRetain(table.state);
       const emptied = completed.filter(({ generation }) => !found.some((each) => each.generation === generation));
       const summaries = [
         ...found,
@@ -68,8 +68,7 @@ export function generations(options: ConnectionOptions & { sum?: string[] }): Pr
       ];
       const described = summaries.map((summary): Generation => {
         const made = completed.find(({ generation }) => generation === summary.generation);
-        const running =
-          !made && intent?.generation === summary.generation && intent.mode === "retain" ? intent : undefined;
+        const running = !made && retain?.generation === summary.generation ? retain : undefined;
         return {
           ...summary,
           complete: made !== undefined || summary.generation === null,

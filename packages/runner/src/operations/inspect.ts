@@ -1,10 +1,13 @@
+import { randomUUID } from "node:crypto";
 import { type Column, ConnectorError, describeError, failureKind, type Json, type Layout } from "connector/contracts";
 import { Connection, type ConnectionOptions } from "../connection.js";
-import { assignColumns } from "../lifecycle/assign-columns.js";
+import { assertUsable, assignColumns, type Findings, type Work } from "../lifecycle/index.js";
 import { openArchive } from "../open-archive.js";
-import { checkStreams, planStream, type StreamPlan, tableOf } from "../plan.js";
-import { assertUsable, type OpenedTable, type Opener, openTables, planForTable } from "../tables/open-tables.js";
+import { checkStreams, planStream, tableOf } from "../plan.js";
+import type { StreamPlan } from "../stream-plan.js";
+import { type Opener, openTables, planWork } from "../tables/open-tables.js";
 import { type Surveyed, surveyTables } from "../tables/survey.js";
+import type { Table } from "../tables/table.js";
 
 export interface CheckResult {
   connection: string;
@@ -48,23 +51,22 @@ async function planEach<Planned>(
 /** The selected streams as a sync would open them. It throws where that sync would refuse one. */
 export async function openForSync(
   connection: Connection,
-  id: string,
-  notes?: string[],
-): Promise<(OpenedTable & { plan: StreamPlan })[]> {
+  timing: Pick<Opener, "margins" | "asOf">,
+  skipped?: string[],
+): Promise<{ table: Table; work: Work; findings: Findings }[]> {
   const [source, destination] = [await connection.source(), await connection.destination()];
   const streams = await connection.selectedStreams();
   const nameOf = (stream: string): string => tableOf(connection, stream, destination.traits);
   const survey = await surveyTables(destination, streams.map(nameOf));
   const identity = await connection.sourceIdentity();
-  const job: Opener = { connection, source, destination, identity, id, operation: {} };
-  const planOf = (stream: string) => planForTable(job, stream, survey.get(nameOf(stream)) as Surveyed);
-  const planned = await planEach(connection, streams, planOf, notes);
-  const plans = planned.map(({ plan }) => plan);
-  const tables = await openTables(job, plans, survey);
-  return planned.map(({ plan, notes }, index) => {
-    const opened = tables[index] as OpenedTable;
-    assertUsable(job, plan, opened);
-    return { ...opened, plan, notes: [...notes, ...opened.notes] };
+  const job: Opener = { id: randomUUID(), connection, source, destination, identity, startedAt: Date.now(), ...timing };
+  const planOf = (stream: string) => planWork(job, stream, { kind: "sync" }, survey.get(nameOf(stream)) as Surveyed);
+  const planned = await planEach(connection, streams, planOf, skipped);
+  const works = planned.map(({ work }) => work);
+  return (await openTables(job, works, survey)).map(({ table, findings }, index) => {
+    const { work, notes } = planned[index] as (typeof planned)[number];
+    assertUsable(table, work.goal, findings);
+    return { table, work, findings: { ...findings, notes: [...notes, ...findings.notes] } };
   });
 }
 
@@ -86,10 +88,10 @@ export function check(options: ConnectionOptions): Promise<CheckResult> {
     );
     await side("destination", destination.check(tables));
     await side("archive", openArchive(connection)?.check());
-    const opened = await openForSync(connection, "", notes);
-    for (const { plan, notes: own } of opened)
-      notes.push(...own.map((note) => `at the next sync of ${plan.stream}, ${note}`));
-    const plans = opened.map(({ plan }) => plan);
+    const opened = await openForSync(connection, { margins: {} }, notes);
+    for (const { work, findings } of opened)
+      notes.push(...findings.notes.map((note) => `at the next sync of ${work.plan.stream}, ${note}`));
+    const plans = opened.map(({ work }) => work.plan);
     const historical = plans.filter(({ strategy }) => strategy === "historical").map(({ stream }) => stream);
     if (historical.length > 0) {
       notes.push(

@@ -2,13 +2,14 @@ import { randomUUID } from "node:crypto";
 import { ConfigError } from "connector/contracts";
 import { JobHistory } from "connector/project";
 import { Connection, type ConnectionOptions } from "../connection.js";
-import { tablesBeside } from "../lifecycle/owner.js";
-import { hasLoaded, type Owner, released, type State } from "../lifecycle/state.js";
+import { hasLoaded, type Owner, type State, tempTableOf } from "../lifecycle/index.js";
 import { tableOf } from "../plan.js";
 import { retrying } from "../run/retrying.js";
 import { tableName } from "../table-names.js";
+import { commit, type Update } from "../tables/commit.js";
+import { tablesBeside } from "../tables/rivals.js";
 import { type Surveyed, surveyTables } from "../tables/survey.js";
-import { commitUpdates, Table, tempTableOf, type Update } from "../tables/table.js";
+import { Table } from "../tables/table.js";
 
 export interface RenameOptions extends ConnectionOptions {
   /** What the connection was called. */
@@ -142,24 +143,15 @@ async function carryOut(connection: Connection, moves: Move[]): Promise<void> {
   const updates: Update[] = [];
   for (const { stream, from, to, formerly } of moves) {
     const { saved } = from;
-    const layout = { ...saved.table.shape, columns: saved.table.columns, order: [] };
-    const write = (surveyed: Surveyed, state: State): void =>
-      void updates.push({
-        table: new Table(surveyed.name, layout, state, surveyed),
-        lanes: "both",
-        next: {},
-        steps: [],
-      });
+    const [left, taken] = [new Table(from.name, from, saved), new Table(to.name, to, saved)];
     if (from.name !== to.name) {
       const names = [from, to].map(({ name }) => [name, tempTableOf(name, saved)]) as [string[], string[]];
       for (const [index, name] of names[0].entries())
-        if (from.tables.has(name)) await destination.renameTable(name, names[1][index] as string, layout);
-      write(from, released(saved));
+        if (from.tables.has(name)) await destination.renameTable(name, names[1][index] as string, left.layout);
+      updates.push({ table: left, transition: left.advance({ kind: "release" }) });
     }
     const owner = { connection: connection.name, source: await connection.sourceIdentity(), stream };
-    const isSame = formerly.connection === connection.name && formerly.stream === stream;
-    const formerNames = [...(saved.table.formerNames ?? []), ...(isSame ? [] : [formerly])];
-    write(to, { ...saved, table: { ...saved.table, owner, formerNames } });
+    updates.push({ table: taken, transition: taken.advance({ kind: "rename", owner, formerly }) });
   }
-  await commitUpdates(destination, randomUUID(), updates);
+  await commit(destination, randomUUID(), updates);
 }

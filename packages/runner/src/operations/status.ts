@@ -1,9 +1,7 @@
 import { JobHistory, type JobRecord } from "connector/project";
 import { isoTime } from "connector/time";
 import { Connection, type ConnectionOptions } from "../connection.js";
-import { futureReach } from "../lifecycle/clock.js";
-import { inspectColumns, loadedFields, lossOf } from "../lifecycle/damage.js";
-import { commandOf, currentUntil } from "../lifecycle/state.js";
+import { commandOf, currentUntil, futureReach, inspectColumns, loadedFields, lossOf } from "../lifecycle/index.js";
 import { type StoredStream, storedStreams } from "../tables/stored-streams.js";
 
 /** What a table's state says about its stream. `connector/report` judges the stream's health from these. */

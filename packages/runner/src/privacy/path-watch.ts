@@ -1,7 +1,7 @@
 import type { SourceRecord } from "connector/contracts";
 import { hasMembers, jsonIn } from "./json-text.js";
 import { isCloseTo, isTypoOf, lettersOf, splitKeys, startsWithKeys } from "./names.js";
-import type { Privacy, WrittenPath } from "./plan-privacy.js";
+import type { Privacy, WrittenPath } from "./privacy.js";
 
 /** A path that has matched nothing yet. */
 export interface Unmatched extends WrittenPath {

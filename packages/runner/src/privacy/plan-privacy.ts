@@ -1,25 +1,9 @@
 import type { Field, StreamInfo } from "connector/contracts";
 import type { Connection } from "../connection.js";
-import type { FieldPath, FilterRules } from "../rows/privacy.js";
+import type { FieldPath } from "../rows/privacy.js";
+import type { Privacy, PrivacySettings, WrittenPath } from "./privacy.js";
 import { type ResolvedPath, resolvePath } from "./resolve-path.js";
 import { NO_SALT, saltOf } from "./salt.js";
-
-export interface PrivacySettings {
-  exclude_columns?: string[];
-  hash_columns?: string[];
-}
-
-/** An entry of one of the settings, as the user wrote it. */
-export interface WrittenPath {
-  setting: keyof PrivacySettings;
-  written: string;
-}
-
-/** A stream's privacy settings, resolved against its fields. */
-export interface Privacy extends FilterRules {
-  /** The entries that the schema neither declares nor rules out. */
-  unconfirmed: WrittenPath[];
-}
 
 /** The fields that identify a stream's records, and those that order them. */
 export interface Roles {

@@ -1,26 +1,33 @@
 import type { Source, StreamPrivacy } from "connector/contracts";
-import type { Connection } from "../connection.js";
-import type { StreamPlan } from "../plan.js";
-import type { PrivacySettings } from "./plan-privacy.js";
+import type { ConnectionSettings } from "connector/project";
+import type { MessageMask } from "./message-mask.js";
+import type { StreamPlan } from "../stream-plan.js";
+import type { PrivacySettings } from "./privacy.js";
 import { saltOf } from "./salt.js";
+
+/** As much of a connection as privacy needs. */
+interface Protector {
+  settings: ConnectionSettings;
+  mask: MessageMask;
+}
 
 const protects = ({ exclude_columns, hash_columns }: PrivacySettings): boolean =>
   Boolean(exclude_columns?.length || hash_columns?.length);
 
-function protectsAnyStream({ settings }: Connection): boolean {
+function protectsAnyStream({ settings }: Protector): boolean {
   return Object.values(settings.streams ?? {}).some(protects);
 }
 
 export type PrivacyPlan = Pick<StreamPlan, "privacy" | "isPartitioned" | "deleteMarker">;
 
 /** Whether a stream's state and messages may hold protected values: its own, or another stream's. */
-export function isGuarded(connection: Connection, source: Source, { privacy, isPartitioned }: PrivacyPlan): boolean {
+export function isGuarded(connection: Protector, source: Source, { privacy, isPartitioned }: PrivacyPlan): boolean {
   // A child holds its parent's values, and another program does not say which of its streams are children.
   return privacy !== undefined || (Boolean(isPartitioned || source.readsTogether) && protectsAnyStream(connection));
 }
 
 /** What a source is told about a stream that may handle protected values. */
-export function streamPrivacy(connection: Connection, excluded: string[]): StreamPrivacy {
+export function streamPrivacy(connection: Protector, excluded: string[]): StreamPrivacy {
   return {
     excluded,
     sealsState: saltOf(connection) !== undefined,
@@ -29,7 +36,7 @@ export function streamPrivacy(connection: Connection, excluded: string[]): Strea
 }
 
 /** The same from the configuration alone, for a source's check, which comes before any plan. */
-export function configuredPrivacy(connection: Connection, stream: string): StreamPrivacy | undefined {
+export function configuredPrivacy(connection: Protector, stream: string): StreamPrivacy | undefined {
   if (!protectsAnyStream(connection)) return undefined;
-  return streamPrivacy(connection, connection.streamSettings(stream).exclude_columns ?? []);
+  return streamPrivacy(connection, connection.settings.streams?.[stream]?.exclude_columns ?? []);
 }

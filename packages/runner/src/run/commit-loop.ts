@@ -1,19 +1,19 @@
 import { setImmediate } from "node:timers/promises";
 import { type Batch, ConnectorError } from "connector/contracts";
-import type { Route } from "../lifecycle/reads.js";
-import { mergesByHash } from "../plan.js";
 import { readProtected } from "../privacy/read-protected.js";
 import { tooDeep } from "../rows/limits.js";
+import { mergesByHash } from "../stream-plan.js";
 import { deliver } from "./deliver.js";
 import { Feed } from "./feed.js";
 import type { Job } from "./job.js";
 import { saveTables } from "./save-tables.js";
+import type { Task } from "./task.js";
 
 /** One read of the source, committed checkpoint by checkpoint. Reading goes on while a commit is under way. */
 export class CommitLoop {
-  /** The routes whose last rows have been committed. */
-  readonly completed = new Set<Route>();
-  readonly #feeds: Map<string, Feed>;
+  /** The tasks whose last rows have been committed. */
+  readonly completed = new Set<Task>();
+  readonly #feeds = new Map<string, Feed>();
   readonly #stop = new AbortController();
   /** Identical records are told apart by their number in the whole read, so such a read commits only at its end. */
   readonly #onlyWhole: boolean;
@@ -23,15 +23,20 @@ export class CommitLoop {
 
   constructor(
     private readonly job: Job,
-    private readonly routes: Route[],
+    tasks: Task[],
   ) {
-    this.#feeds = new Map(routes.map((route) => [route.request.stream, new Feed(job, route)]));
-    this.#onlyWhole = routes.some((route) => mergesByHash(route.task.plan));
+    for (const task of tasks) {
+      const read = task.next && "read" in task.next && task.next.read;
+      if (read) this.#feeds.set(read.request.stream, new Feed(job, task, read));
+    }
+    this.#onlyWhole = [...this.#feeds.values()].some(({ task }) => mergesByHash(task.plan));
   }
 
-  /** Throws unless every route completed. Either way, all that a checkpoint covers has been offered for commit. */
+  /** Throws unless every read completed. Either way, all that a checkpoint covers has been offered for commit. */
   async run(): Promise<void> {
-    if (this.routes.length === 0) return;
+    const feeds = [...this.#feeds.values()];
+    const tasks = feeds.map(({ task }) => task);
+    if (tasks.length === 0) return;
     const { connection, destination, source } = this.job;
     const { rows = destination.traits.commitAfter.rows, every = destination.traits.commitAfter.milliseconds } =
       connection.settings.commit;
@@ -45,17 +50,13 @@ export class CommitLoop {
     );
     // It would hide a source that is stuck with nothing left to wait for.
     timer.unref();
-    for (const route of this.routes) route.task.headway.startRead(route);
+    for (const { task, read } of feeds) task.headway.startRead(read);
     let saved = false;
     try {
-      const reads = [...this.#feeds.values()].map(({ request, route }) => ({ request, plan: route.task.plan }));
+      const reads = feeds.map(({ request, task }) => ({ request, plan: task.plan }));
       for await (const batch of readProtected(connection, source, reads, signal)) {
         // Not before the source has answered, so that a bad token changes nothing.
-        if (!saved)
-          await saveTables(
-            this.job,
-            this.routes.map((route) => route.task),
-          );
+        if (!saved) await saveTables(this.job, tasks);
         saved = true;
         this.#accept(batch);
         if (!this.#onlyWhole && this.#isFull(rows)) await this.#flush();
@@ -70,11 +71,11 @@ export class CommitLoop {
       this.#stop.abort();
       await this.#finish();
     }
-    const unfinished = this.routes.find((route) => !this.completed.has(route));
+    const unfinished = tasks.find((task) => !this.completed.has(task));
     if (unfinished)
       throw new ConnectorError(
         "transient",
-        `the source ended without saying that ${unfinished.request.stream} is complete`,
+        `the source ended without saying that ${unfinished.plan.stream} is complete`,
       );
   }
 
@@ -82,7 +83,7 @@ export class CommitLoop {
     try {
       const feed = this.#feed(batch.stream);
       feed.add(batch);
-      feed.route.task.headway.read(batch.records);
+      feed.task.headway.read(batch.records);
     } catch (error) {
       // Some values are too deep even to be measured.
       throw error instanceof RangeError && error.message.includes("call stack") ? tooDeep() : error;
@@ -131,7 +132,7 @@ export class CommitLoop {
       const deliveries = [...this.#feeds.values()].flatMap((feed) => feed.take(this.#onlyWhole) ?? []);
       if (deliveries.length > 0) this.#lastCommitAt = Date.now();
       await deliver(this.job, deliveries, previous, () => !this.#stop.signal.aborted);
-      for (const { route, complete } of deliveries) if (complete) this.completed.add(route);
+      for (const { task, isLast } of deliveries) if (isLast) this.completed.add(task);
     } finally {
       // Even when this one fails early, no commit may outlive the loop.
       await previous.catch(() => {});

@@ -1,17 +1,18 @@
 import type { Batch, Checkpoint, Load, StreamRequest, TimeRange } from "connector/contracts";
-import { extractionTime } from "../lifecycle/clock.js";
-import type { Route } from "../lifecycle/reads.js";
-import { mergesByHash } from "../plan.js";
+import { extractionTime, type Read } from "../lifecycle/index.js";
 import { archiveLines } from "../rows/archive-lines.js";
 import { CheckpointFile } from "../rows/checkpoint-file.js";
 import { type RowCounts, RowEncoder } from "../rows/row-encoder.js";
 import { countOtherColumns } from "../rows/row-width.js";
 import { Spool } from "../rows/spool.js";
+import { mergesByHash } from "../stream-plan.js";
 import type { Job } from "./job.js";
+import type { Task } from "./task.js";
 
-/** What a route has ready for one commit. */
+/** What a read has ready for one commit. */
 export interface Delivery {
-  route: Route;
+  task: Task;
+  read: Read;
   load?: Load;
   /** Resolves once none of its files is on its way ahead. */
   sentAhead: Promise<void>;
@@ -19,11 +20,11 @@ export interface Delivery {
   rawFile?: string;
   counts: RowCounts;
   checkpoint?: Checkpoint;
-  complete: boolean;
+  isLast: boolean;
   window?: TimeRange;
 }
 
-/** Takes one route's batches to its spool, and remembers the last checkpoint among them. */
+/** Takes one read's batches to its spool, and remembers the last checkpoint among them. */
 export class Feed {
   readonly request: StreamRequest;
   readonly #spool: Spool;
@@ -34,24 +35,25 @@ export class Feed {
   #sentAhead: Promise<void> = Promise.resolve();
   #sendsAhead = true;
   #sending = 0;
-  #due?: Pick<Delivery, "checkpoint" | "complete" | "window">;
+  #due?: Pick<Delivery, "checkpoint" | "isLast" | "window">;
 
   constructor(
     private readonly job: Job,
-    readonly route: Route,
+    readonly task: Task,
+    readonly read: Read,
   ) {
-    const { plan, workspace, rows } = route.task;
+    const { plan, workspace, rows } = task;
     const { fields, cursorField, cursorTime, deleteMarker } = plan;
     const key = plan.write === "append" ? [] : plan.key;
     const hashesRecords = mergesByHash(plan) || plan.write === "historical";
     const width = {
       orderFields: plan.order.map(({ field }) => field),
-      otherColumns: countOtherColumns(route.task.table),
+      otherColumns: countOtherColumns(task.table),
     };
     const shape = { fields, key, hashesRecords, cursorField, cursorTime, deleteMarker, ...width };
     const needsValues = Boolean(plan.privacy || job.archive);
     this.#encoder = new RowEncoder(shape, job.destination.traits, { needsValues });
-    this.request = this.#encoder.prepare(route.request);
+    this.request = this.#encoder.prepare(read.request);
     this.#spool = new Spool(workspace.directory, this.#encoder.traits);
     this.#raw = job.archive && new CheckpointFile(workspace.directory, ".raw");
     this.#archiveLines = archiveLines(plan.strategy === "historical" ? plan : {}, job.startedAt);
@@ -67,9 +69,9 @@ export class Feed {
     return this.#sending > 0;
   }
 
-  add({ stream, records, extractedAt = extractionTime(this.route.task.table.state), progress }: Batch): void {
+  add({ stream, records, extractedAt = extractionTime(this.task.table.state, Date.now()), progress }: Batch): void {
     if (records.length > 0) {
-      const iso = (time: number): string => new Date(Math.max(time, this.route.extractedSince ?? 0)).toISOString();
+      const iso = (time: number): string => new Date(Math.max(time, this.read.extractedSince ?? 0)).toISOString();
       const shared = Array.isArray(extractedAt) ? undefined : iso(extractedAt);
       const timeOf = (index: number): string => shared ?? iso((extractedAt as number[])[index] as number);
       // A source may yield a whole file at once, and a string has a size limit.
@@ -88,12 +90,12 @@ export class Feed {
   }
 
   checkpoint(checkpoint: Checkpoint, window: TimeRange | undefined): void {
-    this.#due = { checkpoint, window, complete: this.#due?.complete ?? false };
+    this.#due = { checkpoint, window, isLast: this.#due?.isLast ?? false };
     this.#mark();
   }
 
   complete(): void {
-    this.#due = { ...this.#due, complete: true };
+    this.#due = { ...this.#due, isLast: true };
     this.#mark();
   }
 
@@ -104,7 +106,7 @@ export class Feed {
     if (!files) return;
     this.#sending++;
     this.#sentAhead = this.#sentAhead
-      .then(() => (this.#sendsAhead ? destination.sendAhead(this.route.task.table, files) : undefined))
+      .then(() => (this.#sendsAhead ? destination.sendAhead(this.task.table, files) : undefined))
       // The commit does the same work again, and reports what is wrong.
       .catch(() => {
         this.#sendsAhead = false;
@@ -115,9 +117,16 @@ export class Feed {
   /** With `onlyWhole`, nothing leaves until the stream is complete. */
   take(onlyWhole: boolean): Delivery | undefined {
     const due = this.#due;
-    if (!due || (onlyWhole && !due.complete)) return undefined;
+    if (!due || (onlyWhole && !due.isLast)) return undefined;
     this.#due = undefined;
-    return { route: this.route, ...due, ...this.#spool.take(), sentAhead: this.#sentAhead, rawFile: this.#raw?.take() };
+    return {
+      task: this.task,
+      read: this.read,
+      ...due,
+      ...this.#spool.take(),
+      sentAhead: this.#sentAhead,
+      rawFile: this.#raw?.take(),
+    };
   }
 
   /** The read has ended, so no checkpoint will cover the rest. */

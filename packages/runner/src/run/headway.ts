@@ -1,7 +1,7 @@
 import { type Checkpoint, ExactNumber, type SourceRecord } from "connector/contracts";
-import type { Route } from "../lifecycle/reads.js";
-import type { StreamPlan } from "../plan.js";
+import type { Read } from "../lifecycle/index.js";
 import { recordHash } from "../rows/record-hash.js";
+import type { StreamPlan } from "../stream-plan.js";
 
 // One new record settles the question. The rest are noted so that a later attempt cannot pass them off as new.
 const MOST_NOTED_IN_A_READ = 10_000;
@@ -30,7 +30,7 @@ export class Headway {
     private readonly jobStartedAt: number,
   ) {}
 
-  startRead({ request, lane }: Route): void {
+  startRead({ request, lane }: Read): void {
     if (this.#committed.size > MOST_REMEMBERED) this.#committed.clear();
     this.#reads++;
     this.#uncommitted = [];
@@ -51,7 +51,7 @@ export class Headway {
     this.#rowsRead += records.length;
   }
 
-  committed({ lane }: Route, rows: number, checkpoint: Checkpoint | undefined, isComplete: boolean): void {
+  committed({ lane }: Read, rows: number, checkpoint: Checkpoint | undefined, isComplete: boolean): void {
     this.#rowsCommitted += rows;
     const covered = this.#uncommitted.findLastIndex(({ row }) => row < this.#rowsCommitted) + 1;
     for (const { id } of this.#uncommitted.splice(0, covered)) this.#remember(id);

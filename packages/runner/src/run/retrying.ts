@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ConnectorError, describeError, failureKind } from "connector/contracts";
 import { formatDuration } from "connector/time";
 import type { Connection } from "../connection.js";
-import { Conflict } from "../tables/table.js";
+import { Conflict } from "../tables/commit.js";
 
 export interface RetryHooks {
   /** Names the work in log lines. */

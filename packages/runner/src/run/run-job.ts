@@ -3,19 +3,29 @@ import { ConfigError, ConnectorError, describeError } from "connector/contracts"
 import { JobHistory, pruneJobs } from "connector/project";
 import pLimit from "p-limit";
 import { Connection } from "../connection.js";
+import type { Goal, Work } from "../lifecycle/index.js";
 import { openArchive } from "../open-archive.js";
-import { checkStreams, type StreamPlan, tableOf, withMargins } from "../plan.js";
-import { type OpenedTable, openTables, planForTable } from "../tables/open-tables.js";
+import { checkStreams, tableOf } from "../plan.js";
+import { type OpenedTable, openTables, planWork } from "../tables/open-tables.js";
 import { type Surveyed, surveyTables } from "../tables/survey.js";
 import type { Table } from "../tables/table.js";
-import { attempt, direct, reopen, unfinished } from "./attempt.js";
-import type { Job, JobOptions, Operation } from "./job.js";
+import { attempt, reopen, unfinished } from "./attempt.js";
+import type { Job, JobOptions } from "./job.js";
 import { JobError, type JobResult, noCounts, type StreamResult } from "./results.js";
 import { retrying } from "./retrying.js";
 import { scrub } from "./scrub.js";
 import { sharesState } from "./shared-state.js";
 import { outcomeOf, Task } from "./task.js";
 import { claimWorkspace, type Workspace } from "./workspace.js";
+
+/** What tells one command's job from another's. */
+export interface Operation extends Pick<Work, "asOf" | "allowShrink"> {
+  /** As the history shows it. */
+  command: string;
+  goalOf(stream: string): Goal;
+  /** Runs once every task has started, before any stream is read. */
+  prepare?(job: Job, tasks: Task[]): Promise<void>;
+}
 
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
@@ -42,10 +52,13 @@ export function runJob(options: JobOptions, operation: Operation): Promise<JobRe
         destination,
         archive: openArchive(connection),
         history,
-        operation,
+        errors: new Set(),
         startedAt: Date.now(),
+        asOf: operation.asOf,
+        allowShrink: operation.allowShrink,
+        margins: options,
       };
-      const results = await runStreams(job, streams, options);
+      const results = await runStreams(job, streams, operation);
       const status = results.some((result) => result.status === "failed") ? "failed" : "succeeded";
       const result: JobResult = {
         jobId: id,
@@ -54,7 +67,9 @@ export function runJob(options: JobOptions, operation: Operation): Promise<JobRe
         status,
         streams: results,
       };
-      if (status === "failed") throw new JobError(result);
+      const [first, ...others] = job.errors;
+      if (status === "failed")
+        throw new JobError(result, { cause: others.length > 0 ? new AggregateError(job.errors, "several streams failed") : first });
       history.endJob(id, status);
       return result;
     } catch (error) {
@@ -64,18 +79,19 @@ export function runJob(options: JobOptions, operation: Operation): Promise<JobRe
   });
 }
 
-async function streamsFor(connection: Connection, { command }: Operation): Promise<string[]> {
+async function streamsFor(connection: Connection, { goalOf }: Operation): Promise<string[]> {
   const [selected, configured] = [await connection.selectedStreams(), await connection.configuredStreams()];
   if (selected.length === configured.length || !(await sharesState(connection))) return selected;
   const reason = `The streams of ${connection.name} share one state`;
   // A refresh may remove rows, so it is never widened to tables that nobody named.
-  if (command !== "sync") throw new ConfigError(`${reason}, so they go together: leave out --stream`);
+  if (selected.some((stream) => goalOf(stream).kind !== "sync"))
+    throw new ConfigError(`${reason}, so they go together: leave out --stream`);
   connection.log(`${reason}, so all of them are synced`);
   return configured;
 }
 
-async function runStreams(job: Job, streams: string[], options: JobOptions): Promise<StreamResult[]> {
-  const { connection, source, operation } = job;
+async function runStreams(job: Job, streams: string[], operation: Operation): Promise<StreamResult[]> {
+  const { connection, source } = job;
   const early = new Map<string, StreamResult>();
   const claimed: Claim[] = [];
   const names = streams.map((stream) => tableOf(connection, stream, job.destination.traits));
@@ -83,7 +99,7 @@ async function runStreams(job: Job, streams: string[], options: JobOptions): Pro
   for (const [index, stream] of streams.entries()) {
     const surveyed = survey.get(names[index] as string) as Surveyed;
     try {
-      claimed.push(await claim(job, stream, surveyed, options));
+      claimed.push(await claim(job, stream, operation.goalOf(stream), surveyed));
     } catch (error) {
       // A mistake in the configuration stops every stream, before anything is touched.
       if (error instanceof ConfigError) throw error;
@@ -94,18 +110,18 @@ async function runStreams(job: Job, streams: string[], options: JobOptions): Pro
   const opened = await retrying(connection, () =>
     openTables(
       job,
-      claimed.map(({ plan }) => plan),
+      claimed.map(({ work }) => work),
       survey,
     ),
   );
-  const tasks = claimed.map(({ plan, notes, workspace }, index) => {
-    const task = new Task(job, plan, opened[index] as OpenedTable, workspace);
+  const tasks = claimed.map(({ work, notes, workspace }, index) => {
+    const task = new Task(job, work, opened[index] as OpenedTable, workspace);
     task.tell(notes);
     return task;
   });
   for (const task of tasks) {
     try {
-      direct(job, task);
+      task.start();
     } catch (error) {
       if (error instanceof ConfigError) throw error;
       task.fail(error);
@@ -115,7 +131,7 @@ async function runStreams(job: Job, streams: string[], options: JobOptions): Pro
     (result) => result?.failure === "busy" || result?.failure === "needs-person",
   );
   if (held && (await sharesState(connection))) for (const task of tasks) task.end("failed", held.reason, held.failure);
-  await operation.start?.(job, tasks);
+  await operation.prepare?.(job, tasks);
 
   const groups = source.readsTogether ? [unfinished(tasks)] : unfinished(tasks).map((task) => [task]);
   await pLimit(connection.settings.concurrency).map(groups, (group) => runGroup(job, group));
@@ -128,25 +144,25 @@ async function runStreams(job: Job, streams: string[], options: JobOptions): Pro
 }
 
 interface Claim {
-  plan: StreamPlan;
+  work: Work;
   notes: string[];
   workspace: Workspace;
 }
 
-async function claim(job: Job, stream: string, surveyed: Surveyed, options: JobOptions): Promise<Claim> {
+async function claim(job: Job, stream: string, goal: Goal, surveyed: Surveyed): Promise<Claim> {
   const { connection } = job;
-  const { plan, notes } = await retrying(connection, () => planForTable(job, stream, surveyed), { label: stream });
-  const workspace = claimWorkspace(connection, stream, job.operation.lane(plan));
+  const { work, notes } = await retrying(connection, () => planWork(job, stream, goal, surveyed), { label: stream });
+  const workspace = claimWorkspace(connection, stream, work.lane);
   if (!workspace)
     throw new ConnectorError(
       "busy",
       "another run on this machine is working on this stream. Try again when it has finished",
     );
-  return { plan: withMargins(plan, options), notes, workspace };
+  return { work, notes, workspace };
 }
 
 function endedEarly(
-  { connection, destination }: Job,
+  { connection, destination, errors }: Job,
   stream: string,
   { saved }: Surveyed,
   error: unknown,
@@ -158,6 +174,7 @@ function endedEarly(
     ...noCounts(),
     attempts: 0,
   };
+  if (result.status === "failed") errors.add(error);
   connection.emit({ type: "finished", result });
   return result;
 }

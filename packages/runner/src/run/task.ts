@@ -1,10 +1,15 @@
-import { ConnectorError, describeError, failureKind, stringifyJson, type TimeRange } from "connector/contracts";
+import { describeError, failureKind, type TimeRange } from "connector/contracts";
 import { isoTime } from "connector/time";
-import { movedLive } from "../lifecycle/clock.js";
-import { lossOf } from "../lifecycle/damage.js";
-import { hasLoaded, type LiveState, type State } from "../lifecycle/state.js";
-import type { StreamPlan } from "../plan.js";
-import { isGuarded } from "../privacy/stream-privacy.js";
+import {
+  type Event,
+  type Findings,
+  hasLoaded,
+  type Next,
+  type State,
+  type Transition,
+  type Work,
+} from "../lifecycle/index.js";
+import type { StreamPlan } from "../stream-plan.js";
 import type { OpenedTable } from "../tables/open-tables.js";
 import type { Table } from "../tables/table.js";
 import { Headway } from "./headway.js";
@@ -27,12 +32,8 @@ export function outcomeOf(
 export class Task {
   /** Set once the task has ended. */
   result?: StreamResult;
-  /** Whether the table's intent is this task's to finish. Otherwise the task works on the live lane. */
-  pursuesIntent = false;
-  /** For work on the live lane: the generation below which rows go when the stream completes. */
-  dropsBelow = 0;
-  /** The intents whose reading it gave up because a sync had read later. */
-  readonly overtaken = new Set<string>();
+  /** What the life cycle says to do now. Undefined until the task has started. */
+  next?: Next;
   readonly headway: Headway;
   readonly #counts = noCounts();
   readonly #told = new Set<string>();
@@ -41,51 +42,51 @@ export class Task {
 
   constructor(
     private readonly job: Job,
-    readonly plan: StreamPlan,
+    public work: Work,
     public opened: OpenedTable,
     readonly workspace: Workspace,
   ) {
-    this.headway = new Headway(plan, job.startedAt);
+    this.headway = new Headway(work.plan, job.startedAt);
+  }
+
+  get plan(): StreamPlan {
+    return this.work.plan;
   }
 
   get table(): Table {
     return this.opened.table;
   }
 
+  get findings(): Findings {
+    return this.opened.findings;
+  }
+
   get rows(): number {
     return this.#counts.rows;
   }
 
-  /** Goes on from a fresh reading of the table, unless what the task was doing has been ended by another run. */
+  start(): void {
+    this.advance({ kind: "start", work: this.work, findings: this.findings });
+  }
+
+  /** Goes on from a fresh reading of the table. */
   reopen(opened: OpenedTable): void {
-    const { saved: before, state: proposed } = this.table;
-    const { table } = opened;
+    const before = this.table;
     this.opened = opened;
-    const now = table.saved;
-    if (!before || !now) return;
-    const changed = (part: (state: State) => unknown): boolean =>
-      part(now) !== part(before) && part(now) !== part(proposed);
-    if (changed((state) => state.table.epoch))
-      throw new ConnectorError("fatal", `the table ${table.name} was cleared while this job ran, so the job stopped`);
-    const isFinished = before.intent !== null && now.table.finished?.id === before.intent.id;
-    const isOurs = this.plan.strategy === "full_refresh" || (this.pursuesIntent && isFinished);
-    if (!isOurs && before.table.contract && changed((state) => stringifyJson(state.table.contract)))
-      throw new ConnectorError(
-        "fatal",
-        `another run changed the settings of the table ${table.name}, so this job stopped`,
-      );
-    // Starting over could go on for ever, if whatever took the rows does so again.
-    const hasBegun = this.rows > 0 || (this.pursuesIntent && before.intent !== null);
-    if (hasBegun && lossOf(table.name, now, table) && this.plan.strategy !== "full_refresh")
-      throw new ConnectorError("fatal", `the table ${table.name} lost its rows while this job ran, so the job stopped`);
-    if (!this.pursuesIntent || !before.intent) return;
-    if (now.intent?.id === before.intent.id || now.intent?.job === before.intent.job) return;
-    // Every run of a full refresh stream does the same work, so one that has taken this one's place is as good.
-    const isReplaceable = this.plan.strategy === "full_refresh";
-    const finishedSince = now.table.finished?.id !== before.table.finished?.id;
-    if (isFinished || (isReplaceable && finishedSince)) this.end("succeeded");
-    else if (now.intent?.id !== proposed.intent?.id && !(isReplaceable && now.intent))
-      throw new ConnectorError("fatal", "the refresh was abandoned while this job ran, so the job stopped");
+    this.advance({ kind: "conflict", work: this.work, findings: this.findings, before, hasCommitted: this.rows > 0 });
+  }
+
+  /** For an event that commits nothing. */
+  advance(event: Event): void {
+    this.follow(this.table.advance(event));
+  }
+
+  /** Goes on as a transition says, once its state holds. */
+  follow({ work = this.work, next = this.next, notes = [] }: Transition): void {
+    this.work = work;
+    this.next = next;
+    this.tell(notes);
+    if (next?.kind === "end") this.end(next.status, next.reason);
   }
 
   /** Runs a step that concerns this task alone, so that its failure ends no other. */
@@ -101,15 +102,6 @@ export class Task {
   startAttempt(): void {
     this.#attempts++;
     this.#attempt = { id: this.job.history.startAttempt(this.job.id, this.plan.stream), counts: noCounts() };
-  }
-
-  /** The live lane after a commit that makes these changes. */
-  movedLive(changes: Partial<LiveState>, before = this.table.state.live): LiveState {
-    const live = movedLive(before, changes);
-    // An earlier cursor may be from before its values were protected.
-    if (live.beforePause && isGuarded(this.job.connection, this.job.source, this.plan))
-      live.beforePause = { ...live.beforePause, cursor: null, position: undefined };
-    return live;
   }
 
   /** Says each note once, however often the table is reopened. */
@@ -142,6 +134,7 @@ export class Task {
 
   fail(error: unknown): void {
     const { status, reason, failure } = outcomeOf(error, this.table.saved);
+    if (status === "failed" && !this.result) this.job.errors.add(error);
     this.end(status, reason, failure);
   }
 
@@ -176,7 +169,7 @@ export class Task {
       flagged: counts.flagged,
       removed: counts.removed,
       lost: counts.lost,
-      generation: this.pursuesIntent && intent ? intent.generation : table.generation,
+      generation: this.work.lane === "refresh" && intent ? intent.generation : table.generation,
       windowFrom: window ? isoTime(window[0]) : null,
       windowTo: window ? isoTime(window[1]) : null,
       error: error ?? null,

@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { tryLock } from "connector/project";
 import type { Connection } from "../connection.js";
-import type { Lane } from "../lifecycle/state.js";
+import type { Lane } from "../lifecycle/index.js";
 
 export interface Workspace {
   /** For spool files. It is made when first needed. */

@@ -2,35 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import { ConfigError, describeError, type StreamInfo } from "connector/contracts";
 import type { StreamSettings } from "connector/project";
 import type { Connection } from "../connection.js";
-import { contractOf } from "../lifecycle/contract.js";
-import type { Contract, RowSettings, State, Terms } from "../lifecycle/state.js";
-import { planStream, type StreamPlan } from "../plan.js";
+import { contractOf, type Made } from "../lifecycle/index.js";
+import { planStream } from "../plan.js";
+import type { StreamPlan } from "../stream-plan.js";
 import { plainName } from "../table-names.js";
-
-/** What is known of how rows were made. */
-export interface Made {
-  strategy?: Contract["strategy"];
-  settings?: Partial<RowSettings>;
-  write: Terms["shape"]["write"];
-  key: string[];
-}
-
-/** What the rows of a table, or of its refresh, were made from. */
-export function madeFrom({ shape, contract }: Terms, { table, live }: State): Made {
-  if (contract) return { ...contract, write: shape.write };
-  const key = shape.key.flatMap((column) => table.columns.find(({ name }) => name === column.name)?.field ?? []);
-  // Format 1 does not say, but by default a full refresh leaves no cursor, and it makes a generation of its own.
-  const endedInSwap = ["full_refresh", "remove"].includes(table.completed.at(-1)?.madeBy ?? "");
-  const wasIncremental = live.cursor !== null || (live.synced && !endedInSwap);
-  const strategy = shape.write === "historical" ? "historical" : wasIncremental ? "incremental" : undefined;
-  return { write: shape.write, key, strategy };
-}
-
-/** What outlasts a rebuild, which otherwise takes the configuration as written: no default ends a history or a protection. */
-export function lasting(made: Made): Made {
-  const settings = { exclude_columns: made.settings?.exclude_columns, hash_columns: made.settings?.hash_columns };
-  return made.strategy === "historical" ? { ...made, settings } : { write: "append", key: [], settings };
-}
 
 /** A stream's plan, in which whatever the configuration leaves out is as the table was `made`. */
 export async function planAsMade(

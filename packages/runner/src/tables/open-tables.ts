@@ -1,74 +1,98 @@
-import type { Destination } from "connector/contracts";
-import { assertClockAgrees } from "../lifecycle/clock.js";
-import { type OpenedTable, type Opener, Opening } from "../lifecycle/opening.js";
-import { assertNoRival } from "../lifecycle/owner.js";
-import { hasLoaded } from "../lifecycle/state.js";
-import type { StreamPlan } from "../plan.js";
-import { lasting, madeFrom, planAsMade } from "./as-made.js";
+import type { Destination, Source, Step } from "connector/contracts";
+import type { Connection } from "../connection.js";
+import {
+  assertClockAgrees,
+  type Findings,
+  type Goal,
+  laneOf,
+  madeFor,
+  openTable,
+  type Work,
+} from "../lifecycle/index.js";
+import { withMargins } from "../plan.js";
+import { tryUnseal } from "../privacy/sealed-state.js";
+import { isGuarded } from "../privacy/stream-privacy.js";
+import { planAsMade } from "./as-made.js";
+import { assertNoRival } from "./rivals.js";
 import type { Surveyed } from "./survey.js";
-import type { Table } from "./table.js";
+import { Table, thisMoment } from "./table.js";
 
-export type { OpenedTable, Opener };
-
-/** A stream's plan for the table that it has. */
-export function planForTable(
-  { connection, operation }: Opener,
-  stream: string,
-  surveyed: Surveyed,
-): Promise<{ plan: StreamPlan; notes: string[] }> {
-  const { saved } = surveyed;
-  const { connection: owner = connection.name, stream: owned } = saved?.table.owner ?? {};
-  const isOurs = saved && owner === connection.name && owned === stream && !operation.isFed;
-  if (!isOurs) return planAsMade(connection, stream, undefined);
-  const made = hasLoaded(saved) ? madeFrom(saved.table, saved) : undefined;
-  if (!operation.rebuilds?.(stream, saved)) return planAsMade(connection, stream, made);
-  const { intent } = saved;
-  return planAsMade(connection, stream, intent?.mode === "remove" ? madeFrom(intent, saved) : made && lasting(made));
+/** As much of a job as it takes to open its tables. */
+export interface Opener extends Pick<Work, "startedAt" | "asOf" | "allowShrink"> {
+  id: string;
+  connection: Connection;
+  source: Source;
+  /** The source's kind and account. */
+  identity: string;
+  destination: Destination;
+  /** Durations that take the place of each stream's own. */
+  margins: { overlap?: string; buffer?: string };
 }
 
-/**
- * Compares each plan with its table's owner, terms and condition, and works out, without writing, what the state must
- * become. It throws for what no stream should go on after.
- */
+export interface OpenedTable {
+  table: Table;
+  findings: Findings;
+  /** What must be done to its rows when its state is first stored. */
+  repairs: Step[];
+}
+
+/** A job's work on a stream, planned for the table that it has. */
+export async function planWork(
+  { id, connection, source, identity, startedAt, asOf, allowShrink, margins }: Opener,
+  stream: string,
+  goal: Goal,
+  { saved }: Surveyed,
+): Promise<{ work: Work; notes: string[] }> {
+  const owner = { connection: connection.name, source: identity, stream };
+  const { plan, notes } = await planAsMade(connection, stream, madeFor(goal, owner, saved));
+  const work: Work = {
+    job: id,
+    owner,
+    goal,
+    plan: withMargins(plan, margins),
+    lane: laneOf(goal, plan),
+    startedAt,
+    asOf,
+    allowShrink,
+    isGuarded: isGuarded(connection, source, plan),
+    overtaken: [],
+    spell: connection.spell,
+  };
+  return { work, notes };
+}
+
+/** Works out, without writing, what each table's state must become. It throws for what no stream should go on after. */
 export async function openTables(
-  job: Opener,
-  plans: StreamPlan[],
+  { connection, source, destination }: Opener,
+  works: Work[],
   survey: Map<string, Surveyed>,
 ): Promise<OpenedTable[]> {
-  const surveyed = (plan: StreamPlan): Surveyed => survey.get(plan.table) as Surveyed;
-  for (const plan of plans) assertClockAgrees(surveyed(plan).clockLead);
-  const unclaimed = plans.filter((plan) => surveyed(plan).saved?.table.owner?.connection !== job.connection.name);
-  const opened = plans.map((plan) => new Opening(job, plan, surveyed(plan)).open());
+  const opened: OpenedTable[] = [];
+  for (const work of works) {
+    const surveyed = survey.get(work.plan.table) as Surveyed;
+    assertClockAgrees(surveyed.clockLead);
+    const found = {
+      ...surveyed,
+      traits: destination.traits,
+      sharesState: source.sharesState?.([tryUnseal(connection, surveyed.saved?.live.cursor ?? null) ?? null]) ?? false,
+      adoptedGeneration: work.plan.settings.adopt ? await highestGeneration(destination, surveyed) : undefined,
+    };
+    const { state, layout, findings, repairs } = openTable(found, work, thisMoment());
+    opened.push({ table: new Table(surveyed.name, surveyed, state, layout), findings, repairs });
+  }
+  const unclaimed = opened.filter(({ table }) => table.saved?.table.owner?.connection !== connection.name);
   await assertNoRival(
-    job.connection,
-    unclaimed.map(({ table }) => table),
+    connection,
+    unclaimed.map(({ table }) => table.name),
   );
-  for (const { table } of opened)
-    if (!table.saved && table.tables.get(table.name)?.has("_generation_id"))
-      await continueGenerations(job.destination, table);
   return opened;
 }
 
-/** An adopted table may have been ours once, and a refresh can only remove generations below its own. */
-async function continueGenerations(destination: Destination, table: Table): Promise<void> {
-  const { name, tables, hasRows, referenced, state } = table;
+async function highestGeneration(destination: Destination, surveyed: Surveyed): Promise<number | undefined> {
+  if (surveyed.saved || !surveyed.tables.get(surveyed.name)?.has("_generation_id")) return undefined;
   const found = await destination.generations(
-    { name, tables, hasRows, referenced, layout: { columns: [], write: "append", key: [], order: [] } },
+    { ...surveyed, layout: { columns: [], write: "append", key: [], order: [] } },
     [],
   );
-  const generation = found.at(-1)?.generation ?? 0;
-  state.table = {
-    ...state.table,
-    generation,
-    completed: state.table.completed.map((first) => ({ ...first, generation })),
-  };
-}
-
-/** Throws unless the job may go on with the table. */
-export function assertUsable(
-  { operation }: Opener,
-  { stream }: StreamPlan,
-  { table, needsRebuild }: Pick<OpenedTable, "table" | "needsRebuild">,
-): void {
-  if (needsRebuild && !operation.rebuilds?.(stream, table.saved)) throw needsRebuild;
+  return found.at(-1)?.generation ?? undefined;
 }

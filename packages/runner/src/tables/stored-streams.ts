@@ -1,7 +1,8 @@
 import type { StoredTable } from "connector/contracts";
 import type { Connection } from "../connection.js";
-import { decodeState, type State } from "../lifecycle/state.js";
+import type { State } from "../lifecycle/index.js";
 import { tableOf } from "../plan.js";
+import { decodeState } from "./state-row.js";
 import { Table } from "./table.js";
 
 export interface StoredStream {
@@ -26,11 +27,6 @@ export async function storedStreams(connection: Connection, names?: string[]): P
     const state: State | undefined = stored.state && decodeState(tableName, stored.state);
     if ((state?.table.owner?.connection ?? connection.name) !== connection.name)
       return { stream, tableName, foreign: state };
-    return {
-      stream,
-      tableName,
-      table:
-        state && new Table(tableName, { ...state.table.shape, columns: state.table.columns, order: [] }, state, stored),
-    };
+    return { stream, tableName, table: state && new Table(tableName, { ...stored, saved: state }, state) };
   });
 }

@@ -1,7 +1,7 @@
 import type { Destination, StoredTable } from "connector/contracts";
-import { lossOf } from "../lifecycle/damage.js";
-import { decodeState, type State } from "../lifecycle/state.js";
-import { leftovers, tempTableOf } from "./table.js";
+import { lossOf, lostTempTable, type State } from "../lifecycle/index.js";
+import { decodeState } from "./state-row.js";
+import { leftovers } from "./table.js";
 
 /** A table as the destination has it. */
 export interface Surveyed extends StoredTable {
@@ -33,9 +33,4 @@ function disagrees(name: string, stored: StoredTable): boolean {
   const state = row && decodeState(name, row);
   if (leftovers(name, [...tables.keys()], state).length > 0) return true;
   return state ? lossOf(name, state, stored) !== undefined || lostTempTable(name, state, tables) : tables.has(name);
-}
-
-export function lostTempTable(name: string, state: State, tables: StoredTable["tables"]): boolean {
-  const temp = tempTableOf(name, state);
-  return temp !== undefined && !tables.has(temp) && (state.intent?.cursor !== null || state.intent.complete);
 }

@@ -3,155 +3,107 @@ import {
   type Destination,
   type Layout,
   type StateRow,
-  type Step,
   type StoredTable,
   type TableChange,
-  type TableTarget,
   type Tally,
   tempTableName,
 } from "connector/contracts";
 import {
-  decodeState,
-  encodeState,
-  type Lane,
-  type LaneState,
+  advance,
+  type Event,
+  type KnownTable,
   liveContents,
-  newId,
+  type Moment,
   type State,
-  usesTempTable,
-} from "../lifecycle/state.js";
+  type Transition,
+  tempTableOf,
+  type Write,
+} from "../lifecycle/index.js";
+import { encodeState, newId } from "./state-row.js";
 
-export interface Update {
-  table: Table;
-  lanes: Lane | "both";
-  next: Partial<State>;
-  steps: Step[];
-  /** A table that `next` says has rows, although the steps may take its last. */
-  mayEmpty?: string;
-  /** Makes the refresh lane read again whatever it has not committed yet. */
-  interruptsRefresh?: boolean;
-}
+export const thisMoment = (): Moment => ({ now: Date.now(), newId });
 
-/** Another run committed first. What was read since the last commit is stale. */
-export class Conflict extends Error {
-  constructor() {
-    super("another run committed to this table first");
-  }
-}
-
-/** A table as this process last saw it. */
-export class Table implements TableTarget {
+/** A table as this process last saw it. Only the life cycle's transitions change its state. */
+export class Table {
   readonly tables: Map<string, Catalog>;
   readonly referenced: string[];
   hasRows: boolean;
-  /** What the destination holds, if anything. */
-  saved?: State;
-  /** Temp tables that were listed before the state was read, which alone makes it safe to drop those it does not name. */
-  listedEarlier: string[];
+  #state: State;
+  #saved?: State;
   #row?: StateRow;
+  /** Temp tables that were listed before the state was read. Only those are safe to drop if it does not name them. */
+  #listedEarlier: string[];
 
-  /** `state` may run ahead of `saved`, until the first write. */
+  /** Without a layout, it has the one that its state describes. */
   constructor(
     readonly name: string,
-    readonly layout: Layout,
-    public state: State,
-    stored: StoredTable & { listedEarlier?: string[] },
-    /** What must be done to its rows along with the first write of `state`. */
-    readonly repairs: Step[] = [],
+    stored: StoredTable & { saved?: State; listedEarlier?: string[] },
+    state: State,
+    readonly layout: Layout = { ...state.table.shape, columns: state.table.columns, order: [] },
   ) {
     this.tables = stored.tables;
     this.referenced = stored.referenced;
     this.hasRows = stored.hasRows;
-    this.listedEarlier = stored.listedEarlier ?? [];
+    this.#state = state;
+    this.#saved = stored.saved;
     this.#row = stored.state;
-    this.saved = stored.state && decodeState(name, stored.state);
+    this.#listedEarlier = stored.listedEarlier ?? [];
   }
 
-  get tempTable(): string | undefined {
-    return tempTableOf(this.name, this.state);
+  get state(): State {
+    return this.#state;
   }
 
-  change({ lanes, next, steps, mayEmpty, interruptsRefresh }: Omit<Update, "table">): TableChange {
+  get saved(): State | undefined {
+    return this.#saved;
+  }
+
+  /** A proposed state holds at once. One with a `write` holds when that has been committed. */
+  advance(event: Event, moment = thisMoment()): Transition {
+    const { name, layout, tables, referenced, hasRows, state, saved } = this;
+    const known: KnownTable = { name, layout, tables, referenced, hasRows, state, saved };
+    const transition = advance(known, event, moment);
+    if (!transition.write) this.#state = transition.state;
+    return transition;
+  }
+
+  /** What to ask of the destination for this write. */
+  change(state: State, { tokens, steps, expectsRows, ifEmpty, interruptsRefresh }: Write): TableChange {
     const row = this.#row;
     const expect = row && {
-      ...(lanes !== "refresh" && { live_token: row.live_token }),
-      ...(lanes !== "live" && { refresh_token: row.refresh_token }),
+      ...(tokens !== "refresh" && { live_token: row.live_token }),
+      ...(tokens !== "live" && { refresh_token: row.refresh_token }),
     };
-    const state = { ...this.state, ...next };
-    const { live_state, refresh_state } = mayEmpty === undefined ? {} : encodeState(emptied(state, lanes), lanes);
+    const { live_state, refresh_state } = ifEmpty ? encodeState(ifEmpty.state, tokens) : {};
     return {
       table: this,
       expect,
-      expectsRows: liveContents(this.state)?.hasRows && steps.some((step) => this.#buildsOnRows(step)),
-      state: { ...encodeState(state, lanes), ...(interruptsRefresh && { refresh_token: newId() }) },
+      expectsRows,
+      state: { ...encodeState(state, tokens), ...(interruptsRefresh && { refresh_token: newId() }) },
       steps,
-      ifEmpty:
-        mayEmpty === undefined
-          ? undefined
-          : { table: mayEmpty, state: lanes === "refresh" ? { refresh_state } : { live_state } },
+      ifEmpty: ifEmpty && { table: ifEmpty.table, state: tokens === "refresh" ? { refresh_state } : { live_state } },
     };
   }
 
-  accept({ next, lanes }: Update, change: TableChange, tally: Tally | undefined): void {
-    const state = { ...this.state, ...next };
-    this.state = this.saved = tally?.isEmpty ? emptied(state, lanes) : state;
-    // The other lane's state was not read, so a token that interrupts it is not this run's to compare.
-    const unread = lanes === "live" && { refresh_token: this.#row?.refresh_token };
+  /** Takes in a write that has been committed. */
+  accept(state: State, { tokens, ifEmpty }: Write, change: TableChange, tally: Tally | undefined): void {
+    this.#state = this.#saved = tally?.isEmpty && ifEmpty ? ifEmpty.state : state;
+    // The other lane's state was not read, so a token that interrupts it is not this job's to compare.
+    const unread = tokens === "live" && { refresh_token: this.#row?.refresh_token };
     this.#row = { ...this.#row, ...change.state, ...unread } as StateRow;
-    this.hasRows ||= liveContents(this.state)?.hasRows ?? false;
-    if (lanes === "both") this.listedEarlier = [...this.tables.keys()];
-  }
-
-  #buildsOnRows(step: Step): boolean {
-    return step.kind === "load" ? step.into === this.name : step.kind !== "swap" && step.kind !== "erase";
+    this.hasRows ||= liveContents(this.#state)?.hasRows ?? false;
+    if (tokens === "both") this.#listedEarlier = [...this.tables.keys()];
   }
 
   async dropLeftovers(destination: Destination): Promise<void> {
-    for (const name of leftovers(this.name, this.listedEarlier.splice(0), this.state)) {
+    for (const name of leftovers(this.name, this.#listedEarlier.splice(0), this.#state)) {
       await destination.dropTempTable(name);
       this.tables.delete(name);
     }
   }
 }
 
-export function tempTableOf(table: string, { intent }: State): string | undefined {
-  return intent && usesTempTable(intent) ? tempTableName(table, intent.id) : undefined;
-}
-
 /** The temp tables among `names` that the state does not name. */
 export function leftovers(table: string, names: string[], state: State | undefined): string[] {
   return names.filter((name) => name.startsWith(tempTableName(table)) && name !== (state && tempTableOf(table, state)));
-}
-
-function emptied(state: State, lanes: Update["lanes"]): State {
-  const { live, intent } = state;
-  const contents = (lane: LaneState): LaneState["contents"] => ({ at: lane.contents?.at ?? 0, hasRows: false });
-  return lanes === "refresh" && intent
-    ? { ...state, intent: { ...intent, contents: contents(intent) } }
-    : { ...state, live: { ...live, contents: contents(live) } };
-}
-
-/** Commits the updates together, or throws. A commit whose reply was lost has no tallies. */
-export async function commitUpdates(
-  destination: Destination,
-  jobId: string,
-  updates: Update[],
-  isBesideRead = false,
-): Promise<Map<string, Tally>> {
-  if (updates.length === 0) return new Map();
-  const changes = updates.map((update) => update.table.change(update));
-  const tallies = await destination.commit({ jobId, changes, isBesideRead }).catch(async (error: unknown) => {
-    if (await didCommit(destination, changes[0] as TableChange).catch(() => false)) return new Map<string, Tally>();
-    throw error;
-  });
-  if (tallies === "conflict") throw new Conflict();
-  for (const [index, update] of updates.entries())
-    update.table.accept(update, changes[index] as TableChange, tallies.get(update.table.name));
-  return tallies;
-}
-
-/** Settles a commit whose reply was lost: only that commit can have written its tokens. */
-async function didCommit(destination: Destination, { table, state }: TableChange): Promise<boolean> {
-  const row = (await destination.inspect([table.name])).get(table.name)?.state;
-  return row !== undefined && (row.live_token === state.live_token || row.refresh_token === state.refresh_token);
 }

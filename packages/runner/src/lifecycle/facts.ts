@@ -1,0 +1,48 @@
+import { tempTableName } from "connector/contracts";
+import type { Intent, LaneState, State } from "./state.js";
+
+// What follows from a state, for those who only read it.
+
+export function usesTempTable({ mode, backfill }: Intent): boolean {
+  return mode === "remove" || mode === "full_refresh" || backfill?.remove === true;
+}
+
+export function tempTableOf(table: string, { intent }: State): string | undefined {
+  return intent && usesTempTable(intent) ? tempTableName(table, intent.id) : undefined;
+}
+
+/** The live table's contents, as the lane that changed them last knew them. */
+export function liveContents({ live, intent }: State): LaneState["contents"] {
+  const others = intent && !usesTempTable(intent) ? intent.contents : undefined;
+  return others && others.at >= (live.contents?.at ?? 0) ? others : live.contents;
+}
+
+export function hasLoaded(state: State): boolean {
+  const { live, intent } = state;
+  return (
+    live.cursor !== null ||
+    live.synced !== undefined ||
+    liveContents(state)?.hasRows === true ||
+    (intent !== null && (intent.cursor !== null || intent.complete))
+  );
+}
+
+/** The unfinished Retain, whose generation the live table already has rows of. */
+export function unfinishedRetain({ intent }: State): Intent | undefined {
+  return intent?.mode === "retain" ? intent : undefined;
+}
+
+/** The command that starts or resumes an intent, for showing to people. */
+export function commandOf({ mode, keep, backfill }: Pick<Intent, "mode" | "keep" | "backfill">): string {
+  if (backfill) return `backfill ${backfill.asTyped}${backfill.remove ? " --remove" : ""}`;
+  return mode === "full_refresh" ? "sync" : `refresh --${mode}${keep ? ` --keep ${keep}` : ""}`;
+}
+
+/** A daily cursor can lag a whole day, in a zone up to half a day behind UTC, and still be up to date. */
+const DAILY_LAG = 36 * 3_600_000;
+
+/** Until when a window cursor's position counts as current. Undefined for any other cursor. */
+export function currentUntil({ table, live: { position } }: State): number | undefined {
+  if (!table.windowed || position === undefined) return undefined;
+  return Date.parse(position) + (position.includes("T") ? 0 : DAILY_LAG);
+}
