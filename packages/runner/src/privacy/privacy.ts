@@ -16,4 +16,3 @@ export interface Privacy extends FilterRules {
   /** The entries that the schema neither declares nor rules out. */
   unconfirmed: WrittenPath[];
 }
-

@@ -1,7 +1,7 @@
 import type { Source, StreamPrivacy } from "connector/contracts";
 import type { ConnectionSettings } from "connector/project";
-import type { MessageMask } from "./message-mask.js";
 import type { StreamPlan } from "../stream-plan.js";
+import type { MessageMask } from "./message-mask.js";
 import type { PrivacySettings } from "./privacy.js";
 import { saltOf } from "./salt.js";
 

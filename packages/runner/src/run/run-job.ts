@@ -69,7 +69,9 @@ export function runJob(options: JobOptions, operation: Operation): Promise<JobRe
       };
       const [first, ...others] = job.errors;
       if (status === "failed")
-        throw new JobError(result, { cause: others.length > 0 ? new AggregateError(job.errors, "several streams failed") : first });
+        throw new JobError(result, {
+          cause: others.length > 0 ? new AggregateError(job.errors, "several streams failed") : first,
+        });
       history.endJob(id, status);
       return result;
     } catch (error) {
