@@ -4,7 +4,7 @@ import { ConfigError, describeError, markUserCode } from "connector/contracts";
 /** Imports a user's file, TypeScript included, or an installed package. Undefined if there is no such thing. */
 export async function loadModule(specifier: string, directory: string): Promise<{ default?: unknown } | undefined> {
   const { createJiti } = await import("jiti");
-  // The running copies, so that a lone file needs nothing installed.
+  // A user's file gets the running copies of these packages, so it needs nothing installed.
   const virtualModules = {
     "connector/sdk": await import("connector/sdk"),
     "connector/contracts": await import("connector/contracts"),

@@ -11,3 +11,4 @@ export { type AttemptRecord, JobHistory, type JobRecord } from "./ledger/job-his
 export { Ledger } from "./ledger/ledger.js";
 export { type LocalLock, tryLock } from "./ledger/local-lock.js";
 export { pruneJobs, pruneTicks } from "./ledger/prune.js";
+export type { StoredCommand } from "./ledger/stored-command.js";

@@ -6,7 +6,7 @@ import { formatDuration, isoTime } from "connector/time";
 import pRetry from "p-retry";
 import type { Agenda, Entry, Schedule } from "./agenda.js";
 
-/** The JSON that an alert's command reads, or its webhook is posted. */
+/** The JSON that is given to an alert's command, or posted to its webhook. */
 export interface Alert {
   event: "failed" | "sla_missed" | "long_window";
   /** One line for people. Chat webhooks show the field of this name. */

@@ -1,5 +1,5 @@
 import type { Ledger } from "./ledger.js";
-import { isSync, type JobKind, kindOf } from "./stored-command.js";
+import { isSync, type JobKind, kindOf, type StoredCommand } from "./stored-command.js";
 
 export interface AttemptRecord {
   stream: string;
@@ -42,7 +42,7 @@ export class JobHistory {
   ) {}
 
   /** With an id that is already there, it resumes that job. */
-  startJob(id: string, command: string): void {
+  startJob(id: string, command: StoredCommand): void {
     this.ledger.run(
       `INSERT INTO jobs VALUES (?, ?, ?, 'running', ?, NULL, NULL, ?)
        ON CONFLICT DO UPDATE SET status = 'running', endedAt = NULL, error = NULL, pid = excluded.pid`,

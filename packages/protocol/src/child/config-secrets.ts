@@ -12,7 +12,7 @@ export function secretNames(schema: unknown, name = ""): string[] {
   return [...own, ...Object.entries(schema).flatMap(([key, inner]) => secretNames(inner, key))];
 }
 
-/** Masks a foreign configuration's secrets, and returns them. Many connectors mark none, so names count too. */
+/** Masks and returns a connector's secrets. Many connectors mark none, so they are also recognised by name. */
 export function hideConfigSecrets(value: unknown, marked: string[] = [], name = ""): string[] {
   if (Array.isArray(value)) return value.flatMap((item) => hideConfigSecrets(item, marked, name));
   if (typeof value === "object" && value !== null) {

@@ -4,7 +4,7 @@ const LONGEST_LINE = 128 * 2 ** 20;
 const NEWLINE = 10;
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
-/** The whole lines of each chunk together, since a promise for every line would cost more than parsing it. */
+/** Yields each chunk's complete lines as one array, since a promise for every line would cost more than parsing it. */
 export async function* lineBatches(chunks: AsyncIterable<Buffer>): AsyncGenerator<string[]> {
   let partial: Buffer[] = [];
   let size = 0;

@@ -1,4 +1,5 @@
 import { tempTableName } from "connector/contracts";
+import type { StoredCommand } from "connector/project";
 import type { Intent, LaneState, State } from "./state.js";
 
 // What follows from a state, for those who only read it.
@@ -33,7 +34,7 @@ export function unfinishedRetain({ intent }: State): Intent | undefined {
 }
 
 /** The command that starts or resumes an intent, for showing to people. */
-export function commandOf({ mode, keep, backfill }: Pick<Intent, "mode" | "keep" | "backfill">): string {
+export function commandOf({ mode, keep, backfill }: Pick<Intent, "mode" | "keep" | "backfill">): StoredCommand {
   if (backfill) return `backfill ${backfill.asTyped}${backfill.remove ? " --remove" : ""}`;
   return mode === "full_refresh" ? "sync" : `refresh --${mode}${keep ? ` --keep ${keep}` : ""}`;
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { describeError } from "connector/contracts";
-import { JobHistory } from "connector/project";
+import { JobHistory, type StoredCommand } from "connector/project";
 import { Connection, type ConnectionOptions } from "../connection.js";
 import { assertOwner, commandOf, type Event, type Intent } from "../lifecycle/index.js";
 import { openArchive } from "../open-archive.js";
@@ -114,7 +114,7 @@ async function ownedTables(connection: Connection): Promise<OwnedTable[]> {
 /** Commits one event to each table, all together, whatever other jobs are doing. */
 async function changeTables(
   connection: Connection,
-  command: string,
+  command: StoredCommand,
   eventOf: (jobId: string) => Event,
   afterwards?: (changed: OwnedTable[]) => Promise<void>,
 ): Promise<{ jobId: string; changed: ChangedTable[] }> {

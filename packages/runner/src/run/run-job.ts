@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { ConfigError, ConnectorError, describeError } from "connector/contracts";
-import { JobHistory, pruneJobs } from "connector/project";
+import { JobHistory, pruneJobs, type StoredCommand } from "connector/project";
 import pLimit from "p-limit";
 import { Connection } from "../connection.js";
 import type { Goal, Work } from "../lifecycle/index.js";
@@ -21,7 +21,7 @@ import { claimWorkspace, type Workspace } from "./workspace.js";
 /** What tells one command's job from another's. */
 export interface Operation extends Pick<Work, "asOf" | "allowShrink"> {
   /** As the history shows it. */
-  command: string;
+  command: StoredCommand;
   goalOf(stream: string): Goal;
   /** Runs once every task has started, before any stream is read. */
   prepare?(job: Job, tasks: Task[]): Promise<void>;
