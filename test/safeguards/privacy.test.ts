@@ -395,6 +395,79 @@ describe("messages", () => {
   });
 });
 
+describe("a value that was loaded before it was protected", () => {
+  const inClear = { people: { load_strategy: "incremental" }, orders: { exclude_columns: [] } };
+  const hashing = { ...inClear, people: { load_strategy: "incremental", hash_columns: ["email", "from"] } };
+  const withoutBuyers = { orders: [] };
+
+  test("leaves a child's position, and the file, at the child's next sync", async () => {
+    const project = peopleProject(inClear);
+    project.serve(withoutBuyers);
+    await project.ok("sync");
+    expect(await storedState(project)).toMatch(ANYONE);
+    project.configure({ streams: hashing });
+    await project.ok("refresh", "--remove", "--stream", "people");
+    await project.ok("sync", "--stream", "orders");
+    expect(filesHolding(project, ANYONE)).toEqual([]);
+  });
+
+  test("leaves the messages of earlier errors", async () => {
+    const project = peopleProject(inClear);
+    project.serve({ failAt: "orders" });
+    expect((await project.run("sync")).code).toBe(1);
+    expect(filesHolding(project, ANYONE)).toContain("ledger.sqlite");
+    project.serve(withoutBuyers);
+    project.configure({ streams: hashing });
+    await project.ok("refresh", "--remove");
+    expect(filesHolding(project, ANYONE)).toEqual([]);
+    expect((await project.ok("history")).at(-1)).toMatchObject({
+      status: "failed",
+      error: expect.stringMatching(/removed/),
+    });
+  });
+
+  test("leaves the file when its table was emptied by hand", async () => {
+    const project = itemsProject(
+      { load_strategy: "incremental" },
+      times(3000, (id) => ({ id, note: `${ALICE} ${hashed(`${id}`)}` })),
+    );
+    await project.ok("sync");
+    await duckdb.execute(project, "DELETE FROM items");
+    project.set({ hash_columns: ["note"] });
+    await project.ok("sync");
+    expect(filesHolding(project, ANYONE)).toEqual([]);
+  });
+
+  test.for([
+    ["refresh", "--remove"],
+    ["clear", "--yes"],
+  ])("leaves a killed sync's spool at %s", async (command) => {
+    const project = peopleProject({ people: inClear.people });
+    await project.ok("sync");
+    project.serve({ people: times(3000, (id) => ({ email: `${id}${ALICE}`.repeat(20) })), hangs: true });
+    const killed = project.start("sync");
+    await vi.waitFor(() => expect(filesHolding(project, ANYONE, "state/spool")).not.toEqual([]), 60_000);
+    await killed.kill();
+    project.serve();
+    project.configure({ streams: { people: hashing.people } });
+    await project.ok(...command, ...(command[0] === "refresh" ? ["--allow-shrink"] : []));
+    expect(filesHolding(project, ANYONE)).toEqual([]);
+  });
+});
+
+test.for([
+  ["has been synced before", ["people", "orders"], ["--stream", "orders"]],
+  ["is new", ["people"], []],
+])("a child that %s hides its parents after their setting is deleted", async ([, first, only]) => {
+  const project = peopleProject({ people: { hash_columns: ["email", "from"] }, orders: {} });
+  project.serve({ orders: [] });
+  await project.ok("sync", ...first.flatMap((stream) => ["--stream", stream]));
+  project.configure({ streams: { people: {}, orders: {} } });
+  project.serve({ failAt: "orders" });
+  await expectExit(1, project.run("sync", ...only), /GET \/people\/\*\*\*\/orders/);
+  expect(filesHolding(project, ANYONE)).toEqual([]);
+});
+
 describe("clear, on DuckDB", () => {
   async function loadedProject(...statements: string[]) {
     const records = times(3000, (id) => ({ id, note: `${ALICE} ${hash("sha256", `${id}`)}` }));

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { defineSource, defineStream, highestInteger } from "connector/sdk";
 import { z } from "zod";
 
@@ -8,7 +9,7 @@ export default defineSource({
   name: "people",
   config: z.object({}),
   streams(_, { directory, log }) {
-    const { people, orders, failAt } = JSON.parse(readFileSync(join(directory, "people.json"), "utf8"));
+    const { people, orders, failAt, hangs } = JSON.parse(readFileSync(join(directory, "people.json"), "utf8"));
     const parent = defineStream({
       schema: z.object({
         email: z.string(),
@@ -24,6 +25,7 @@ export default defineSource({
           if (failAt === "people" && person === people.at(-1)) throw new Error("the source broke");
           yield { records: [person], resume: person.email };
         }
+        if (hangs) await setTimeout(60_000);
       },
     });
     const child = defineStream({

@@ -7,6 +7,7 @@ export { suggest } from "./config/suggest.js";
 export { loadVariables } from "./config/variables.js";
 export { credentialStore } from "./credentials.js";
 export { GeneratedFile } from "./generated-file.js";
+export { forgetErrors } from "./ledger/forget-errors.js";
 export { type AttemptRecord, JobHistory, type JobRecord } from "./ledger/job-history.js";
 export { Ledger } from "./ledger/ledger.js";
 export { type LocalLock, tryLock } from "./ledger/local-lock.js";

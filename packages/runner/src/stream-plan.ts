@@ -30,6 +30,8 @@ export interface StreamPlan {
   buffer: number;
   privacy?: Privacy;
   isPartitioned?: boolean;
+  /** Whether the destination shows that a stream of its connection is protected, whatever the configuration says now. */
+  isBesideProtected?: boolean;
 }
 
 export function mergesByHash({ write, key }: StreamPlan): boolean {

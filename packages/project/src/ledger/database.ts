@@ -62,6 +62,8 @@ export function openLedgerDatabase(path: string): Database.Database {
     if (version > VERSION) throw new Error(`it has format ${version}, from a newer connector. Upgrade connector`);
     database.pragma("journal_mode = WAL");
     database.pragma("synchronous = NORMAL");
+    // So that an error message which is forgotten leaves the file too.
+    database.pragma("secure_delete = ON");
     if (version < VERSION) migrate(database);
     return database;
   } catch (error) {

@@ -10,7 +10,7 @@ import { MOST_COLUMNS } from "../rows/limits.js";
 import type { StreamPlan } from "../stream-plan.js";
 import { type AssignedColumn, assignColumns } from "./assign-columns.js";
 import { backFromFuture } from "./clock.js";
-import { columnsToBlank, compareTerms, keepsKey, madeAs, termsOf } from "./contract.js";
+import { columnsToBlank, compareTerms, keepsKey, madeAs, stalePaths, termsOf } from "./contract.js";
 import { inspectColumns, lossOf, lostTempTable } from "./damage.js";
 import { hasLoaded, liveContents, usesTempTable } from "./facts.js";
 import { rebuilds } from "./goals.js";
@@ -80,7 +80,14 @@ class Opening {
     this.#compareTerms(state, layout, isReplaced);
     this.#mendClock(state);
     if (before && catalog) this.#changeColumns({ ...before.table, columns: earlier }, state.table, layout, isReplaced);
-    const findings = { notes: this.#notes, needsRebuild: this.#needsRebuild, startsOver: this.#startsOver };
+    const protectsMore = saved !== undefined && stalePaths(saved.table, termsOf(plan, layout)).length > 0;
+    this.#notePrivacy(state, protectsMore && !before);
+    const findings = {
+      notes: this.#notes,
+      needsRebuild: this.#needsRebuild,
+      startsOver: this.#startsOver,
+      protectsMore,
+    };
     return { layout, state, repairs: this.#repairs, findings };
   }
 
@@ -206,6 +213,16 @@ class Opening {
     const keepsValues = (column: string): boolean => !replacesRows || (carries && !blank.includes(column));
     if (replacesRows && !carries && found.hasRows) assertKeepsReferenced(found, table, layout, blank);
     this.#notes.push(...describeEvolution(before, table.columns, madeAs(plan, layout).fields, keepsValues));
+  }
+
+  /** Without a swap, values in clear can leave with rows that were deleted by hand, or with a child stream's cursor. */
+  #notePrivacy({ table }: State, hasLostClearRows: boolean): void {
+    const { saved } = this.found;
+    const { isGuarded } = this.work;
+    const hasClearCursor =
+      isGuarded && !this.plan.privacy && saved && !saved.table.isGuarded && saved.live.cursor !== null;
+    if (hasLostClearRows || hasClearCursor || saved?.table.needsScrub) table.needsScrub = true;
+    table.isGuarded = isGuarded || undefined;
   }
 
   #startOver(state: State, cause: string): void {

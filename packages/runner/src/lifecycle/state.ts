@@ -79,6 +79,8 @@ export interface TableState extends Terms {
   damage?: { what: string; keepsKey: boolean };
   /** Values that are now protected have left the table, and may still be in the destination's files. */
   needsScrub?: true;
+  /** Its cursor may hold protected values, perhaps another stream's, and is stored accordingly. */
+  isGuarded?: true;
 }
 
 export interface LaneState {

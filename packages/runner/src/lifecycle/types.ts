@@ -66,6 +66,8 @@ export interface Findings {
   needsRebuild?: Error;
   /** Whether its position was given up, so that it lacks rows or values until a sync has read everything. */
   startsOver: boolean;
+  /** Whether values are now protected that were not when its rows were loaded. */
+  protectsMore: boolean;
 }
 
 /** One read of one stream: what to ask for, where its rows go, and which lane's cursor follows them. */

@@ -5,6 +5,7 @@ import { Connection, type ConnectionOptions } from "../connection.js";
 import { assertOwner, commandOf, type Event, type Intent } from "../lifecycle/index.js";
 import { openArchive } from "../open-archive.js";
 import { retrying } from "../run/retrying.js";
+import { sweepWorkspaces } from "../run/workspace.js";
 import { commit } from "../tables/commit.js";
 import { assertNoRival } from "../tables/rivals.js";
 import { storedStreams } from "../tables/stored-streams.js";
@@ -49,6 +50,7 @@ export function clear(options: ClearOptions): Promise<ClearResult> {
       "clear",
       (job) => ({ kind: "clear", job }),
       async (cleared) => {
+        for (const stream of await connection.selectedStreams()) sweepWorkspaces(connection, stream);
         archiveFiles = await eraseArchive(connection, cleared);
         await (await connection.destination()).scrub();
       },

@@ -6,7 +6,7 @@ import { openArchive } from "../open-archive.js";
 import { checkStreams, planStream, tableOf } from "../plan.js";
 import type { StreamPlan } from "../stream-plan.js";
 import { type Opener, openTables, planWork } from "../tables/open-tables.js";
-import { type Surveyed, surveyTables } from "../tables/survey.js";
+import { surveyTables } from "../tables/survey.js";
 import type { Table } from "../tables/table.js";
 
 export interface CheckResult {
@@ -60,7 +60,7 @@ export async function openForSync(
   const survey = await surveyTables(destination, streams.map(nameOf));
   const identity = await connection.sourceIdentity();
   const job: Opener = { id: randomUUID(), connection, source, destination, identity, startedAt: Date.now(), ...timing };
-  const planOf = (stream: string) => planWork(job, stream, { kind: "sync" }, survey.get(nameOf(stream)) as Surveyed);
+  const planOf = (stream: string) => planWork(job, stream, { kind: "sync" }, survey);
   const planned = await planEach(connection, streams, planOf, skipped);
   const works = planned.map(({ work }) => work);
   return (await openTables(job, works, survey)).map(({ table, findings }, index) => {

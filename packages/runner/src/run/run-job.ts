@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { ConfigError, ConnectorError, describeError } from "connector/contracts";
-import { JobHistory, pruneJobs, type StoredCommand } from "connector/project";
+import { forgetErrors, JobHistory, pruneJobs, type StoredCommand } from "connector/project";
 import pLimit from "p-limit";
 import { Connection } from "../connection.js";
 import type { Goal, Work } from "../lifecycle/index.js";
@@ -101,7 +101,7 @@ async function runStreams(job: Job, streams: string[], operation: Operation): Pr
   for (const [index, stream] of streams.entries()) {
     const surveyed = survey.get(names[index] as string) as Surveyed;
     try {
-      claimed.push(await claim(job, stream, operation.goalOf(stream), surveyed));
+      claimed.push(await claim(job, stream, operation.goalOf(stream), survey));
     } catch (error) {
       // A mistake in the configuration stops every stream, before anything is touched.
       if (error instanceof ConfigError) throw error;
@@ -133,6 +133,7 @@ async function runStreams(job: Job, streams: string[], operation: Operation): Pr
     (result) => result?.failure === "busy" || result?.failure === "needs-person",
   );
   if (held && (await sharesState(connection))) for (const task of tasks) task.end("failed", held.reason, held.failure);
+  if (unfinished(tasks).some(({ findings }) => findings.protectsMore)) forgetErrors(connection.ledger, connection.name);
   await operation.prepare?.(job, tasks);
 
   const groups = source.readsTogether ? [unfinished(tasks)] : unfinished(tasks).map((task) => [task]);
@@ -151,9 +152,9 @@ interface Claim {
   workspace: Workspace;
 }
 
-async function claim(job: Job, stream: string, goal: Goal, surveyed: Surveyed): Promise<Claim> {
+async function claim(job: Job, stream: string, goal: Goal, survey: Map<string, Surveyed>): Promise<Claim> {
   const { connection } = job;
-  const { work, notes } = await retrying(connection, () => planWork(job, stream, goal, surveyed), { label: stream });
+  const { work, notes } = await retrying(connection, () => planWork(job, stream, goal, survey), { label: stream });
   const workspace = claimWorkspace(connection, stream, work.lane);
   if (!workspace)
     throw new ConnectorError(

@@ -2,11 +2,13 @@ import { describeError } from "connector/contracts";
 import { Conflict, commit } from "../tables/commit.js";
 import type { Job } from "./job.js";
 import type { Task } from "./task.js";
+import { sweepWorkspaces } from "./workspace.js";
 
 /** Takes protected values out of the destination's files, if this job or one that was killed has left that to do. */
-export async function scrub({ destination, id, errors }: Job, tasks: Task[]): Promise<void> {
+export async function scrub({ connection, destination, id, errors }: Job, tasks: Task[]): Promise<void> {
   const owing = tasks.filter(({ table, result }) => result?.status === "succeeded" && table.saved?.table.needsScrub);
   if (owing.length === 0) return;
+  for (const { plan } of owing) sweepWorkspaces(connection, plan.stream);
   try {
     await destination.scrub();
   } catch (error) {

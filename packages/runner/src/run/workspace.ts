@@ -28,3 +28,8 @@ export function claimWorkspace(connection: Connection, stream: string, lane: Lan
   connection.onClose(release);
   return { directory, release };
 }
+
+/** Removes the spool files that killed jobs left for a stream. A job that is running removes its own. */
+export function sweepWorkspaces(connection: Connection, stream: string): void {
+  for (const lane of ["live", "refresh"] as const) claimWorkspace(connection, stream, lane)?.release();
+}

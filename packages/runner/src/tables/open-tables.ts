@@ -4,12 +4,13 @@ import {
   assertClockAgrees,
   type Findings,
   type Goal,
+  isBesideProtected,
   laneOf,
   madeFor,
   openTable,
   type Work,
 } from "../lifecycle/index.js";
-import { withMargins } from "../plan.js";
+import { tableOf, withMargins } from "../plan.js";
 import { tryUnseal } from "../privacy/sealed-state.js";
 import { isGuarded } from "../privacy/stream-privacy.js";
 import { planAsMade } from "./as-made.js";
@@ -38,18 +39,21 @@ export interface OpenedTable {
 
 /** A job's work on a stream, planned for the table that it has. */
 export async function planWork(
-  { id, connection, source, identity, startedAt, asOf, allowShrink, margins }: Opener,
+  { id, connection, source, identity, destination, startedAt, asOf, allowShrink, margins }: Opener,
   stream: string,
   goal: Goal,
-  { saved }: Surveyed,
+  survey: Map<string, Surveyed>,
 ): Promise<{ work: Work; notes: string[] }> {
   const owner = { connection: connection.name, source: identity, stream };
-  const { plan, notes } = await planAsMade(connection, stream, madeFor(goal, owner, saved));
+  const { saved } = survey.get(tableOf(connection, stream, destination.traits)) as Surveyed;
+  const { plan: made, notes } = await planAsMade(connection, stream, madeFor(goal, owner, saved));
+  const states = [...survey.values()].map((each) => each.saved);
+  const plan = { ...withMargins(made, margins), isBesideProtected: isBesideProtected(goal, owner, saved, states) };
   const work: Work = {
     job: id,
     owner,
     goal,
-    plan: withMargins(plan, margins),
+    plan,
     lane: laneOf(goal, plan),
     startedAt,
     asOf,
