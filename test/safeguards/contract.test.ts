@@ -222,6 +222,18 @@ onEachDestination("a table's contract", (destination) => {
     },
   );
 
+  test.runIf(destination.name === "postgres").for(["varchar(3)", "char(3)"])(
+    "a %s column, which would cut or pad trailing spaces, gets a sibling",
+    async (type) => {
+      const fields = { id: "integer", code: "string" };
+      const project = await loaded({ fields, key: ["id"] }, [{ id: 1, code: "abc" }]);
+      await destination.execute(project, `alter table items alter column code type ${type}`);
+      project.serve([{ id: 1, code: "abc  " }]);
+      await project.says(/new values go to code_string/, "sync");
+      expect(await project.value("select code_string from items")).toBe("abc  ");
+    },
+  );
+
   test("adopting says where a column's type sends values elsewhere, and check foresees a NOT NULL column", async () => {
     const project = createJsonProject(
       { ...timed, records: daily(1) },

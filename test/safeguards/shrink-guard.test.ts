@@ -111,6 +111,46 @@ onPostgres("a user's foreign key", (destination) => {
     ]);
   });
 
+  test("stops a keyless swap that would cascade through a value that stays, until the stream has a key", async () => {
+    const project = await referredTo({}, "('1'), ('2'), ('3')");
+    const named = (...names) => project.write("items.csv", csv(names.map((name, index) => ({ id: index + 1, name }))));
+    named("a", "b", "c");
+    await project.ok("sync");
+    await destination.execute(
+      project,
+      "create unique index on items (name)",
+      "create table labels (item text references items (name) on delete cascade)",
+    );
+    const noted = "select id, name from items join notes on item = id order by 1";
+    // A row that vanishes whole is no reason to stop.
+    named("a", "b");
+    await project.ok("sync");
+    named("a", "changed");
+    expect(await project.run("sync")).toMatchObject({
+      code: 3,
+      stderr: expect.stringMatching(/not in id.*unique_columns/),
+    });
+    expect((await project.rows(noted)).join(" ")).toBe("1,a 2,b");
+    project.configure({ streams: { items: BY_ID } });
+    await project.ok("sync");
+    expect((await project.rows(noted)).join(" ")).toBe("1,a 2,changed");
+  });
+
+  test("of two columns lets a keyless row change in one of them", async () => {
+    const project = fileProject({ destination: destination.fresh() });
+    project.write("items.csv", csv(rows(2)));
+    await project.ok("sync");
+    await destination.execute(
+      project,
+      "create unique index on items (id, name)",
+      "create table notes (id text, name text, foreign key (id, name) references items (id, name) on delete cascade)",
+      "insert into notes select id, name from items",
+    );
+    project.write("items.csv", csv([{ id: 1 }, { id: 2, name: "changed" }]));
+    await project.ok("sync");
+    expect(await project.rows("select id from notes")).toEqual([["1"]]);
+  });
+
   test("stops a sync that would move its key to a column of another type", async () => {
     const project = await referredTo(BY_ID, "('1')");
     project.configure({ streams: { items: { ...BY_ID, column_types: { id: "integer" } } } });

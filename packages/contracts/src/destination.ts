@@ -78,7 +78,7 @@ export interface StoredTable {
   hasRows: boolean;
   /** The live table's columns that refuse null and have no default. */
   required: string[];
-  /** Those that a foreign key refers to. */
+  /** The live table's columns that a foreign key refers to. */
   referenced: string[];
   /** How many milliseconds this machine's clock is ahead of the destination's, at least. Behind, if negative. */
   clockLead: number;
@@ -142,7 +142,7 @@ export type Step =
   /** Closes the current versions that a full read did not see. */
   | { kind: "close-unseen"; seen: { since: number } | { generation: number } }
   | { kind: "erase" }
-  /** Brings our own times that lie in the future, as a wrong clock wrote them, back to this one. */
+  /** Lowers to `at` the times in our own columns that a wrong clock put in the future. */
   | { kind: "cap-times"; at: number };
 
 /** The steps that remove or close rows, and so are measured by the shrink guard. */
@@ -150,7 +150,7 @@ export type RemovingStep = Exclude<Step, { kind: "load" | "absorb" | "cap-times"
 
 /** What a removing step would do. */
 export interface Measure {
-  /** The rows in its reach. Of an appending table's generations, which are copies of the stream, only the largest. */
+  /** The rows that it could remove. An appending table has a copy in each generation, and only the largest counts. */
   before: number;
   /** How many rows there would be in their place. */
   after: number;
@@ -243,6 +243,7 @@ export interface StoredValue {
 export interface DestinationTraits {
   /** A quote character that it takes in spool files, as well as `"`. */
   quote: '"' | "'";
+  /** Whether text can hold U+0000. If not, it is replaced and the row is flagged. */
   storesNul: boolean;
   /** Once `inspect` has run: a global pattern for each character that the database's encoding lacks, if it lacks any. */
   missingCharacters?(): RegExp | undefined;
@@ -250,6 +251,7 @@ export interface DestinationTraits {
   storesJsonNumber?(text: string): boolean;
   /** Where a row's size has a limit: how many of these values, from the first, fit beside the table's other columns. */
   valuesThatFit?(values: StoredValue[], otherColumns: number): number;
+  /** The most bytes in a table's or column's name. */
   longestName: number;
   /** Names that a column cannot have, even in quotes. */
   reservedNames: string[];
@@ -275,7 +277,7 @@ export interface Destination {
    */
   prepare(table: TableTarget, tempTable?: string): Promise<void>;
 
-  /** Gets on with the last of a load's files so far. Only saves time: whatever it fails to do is done later. */
+  /** Stages or uploads a load's newest file early. This only saves time: whatever it leaves is done later. */
   sendAhead(table: TableTarget, files: SpoolFile[]): Promise<void>;
 
   /** Moves the files to where `commit` can load them. Runs while the commit before is still under way. */
@@ -297,10 +299,10 @@ export interface Destination {
 
   dropTempTable(name: string): Promise<void>;
 
-  /** Gives a table another name, with its rows and grants. `layout` tells what was made to serve the old name. */
+  /** Gives a table another name, with its rows and grants. `layout` finds its index and staging table, to drop. */
   renameTable(from: string, to: string, layout: Layout): Promise<void>;
 
-  /** Removes from the destination's own files whatever was deleted. A server's files are its own affair. */
+  /** Removes from the destination's own files whatever was deleted. Does nothing on a server. */
   scrub(): Promise<void>;
 
   countRows(table: string): Promise<number>;

@@ -71,7 +71,7 @@ export class DatabaseFile {
         this.#close();
         throw error;
       } finally {
-        // An empty stand-in for a missing file must not hide the file once it exists.
+        // A missing file is read as an empty database, which must be closed once the file exists.
         if (access !== "replace" && (this.#open?.writable || existsSync(this.path))) this.#releaseWhenIdle();
         else this.#close();
       }

@@ -1,5 +1,5 @@
 import type { ColumnType } from "connector/contracts";
-import { type Dialect, quoteIdentifier } from "connector/warehouse";
+import type { Dialect } from "connector/warehouse";
 
 const types: Record<ColumnType, string> = {
   string: "VARCHAR",
@@ -22,7 +22,7 @@ const typesByName = new Map<string, ColumnType>([
 
 const literal = (text: string): string => `'${text.replaceAll("'", "''")}'`;
 
-// DuckDB takes a full row group over as it is. Fewer rows it copies, and writes to its log first.
+// DuckDB commits a full row group without copying it. It copies fewer rows, and writes them to its log first.
 const ROW_GROUP = { rows: 122_880, bytes: 96 * 2 ** 20 };
 const SMALLEST_BUFFER = 4 * 2 ** 20;
 
@@ -32,30 +32,22 @@ export const dialect: Dialect = {
     quote: "'",
     storesNul: true,
     longestName: 255,
-    reservedNames: [],
     commitAfter: { ...ROW_GROUP, milliseconds: 60_000 },
     closeFileAfter: ROW_GROUP,
   },
   types,
   typeOf: (dataType) => typesByName.get(dataType),
-  identifier: quoteIdentifier,
   nameOf: (name) => name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase()),
-  table: quoteIdentifier,
   placeholder: (position) => `$${position}`,
   catalog:
     "SELECT *, NOT is_nullable AND column_default IS NULL AS is_required, FALSE AS is_referenced FROM duckdb_columns() " +
     "WHERE database_name = current_database() AND schema_name = 'main' AND NOT internal",
   matches: (text, pattern) => `regexp_full_match(${text}, '${pattern}')`,
-  tryCast: "TRY_CAST",
+  tryCast: (text, type) => `TRY_CAST(${text} AS ${types[type]})`,
   exactText: (text) => `encode(${text})`,
   rowId: "rowid",
   upsert: "delete-insert",
-  insertOverwrite: false,
-  staging: "per-commit",
-  createWorkTable: "CREATE TABLE",
   begin: "BEGIN TRANSACTION",
-  setUp: [],
-  filesPerCopy: 1,
   copy(stage, _columns, [{ path, longestRow, quote }]) {
     const size = Math.max(SMALLEST_BUFFER, longestRow + 1);
     const options =

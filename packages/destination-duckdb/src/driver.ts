@@ -10,7 +10,7 @@ import {
   failureKind,
   type QueryResult,
 } from "connector/contracts";
-import type { Driver, Outcome, Purpose, Session, Statement } from "connector/warehouse";
+import type { Driver, Purpose, Session, Statement, StatementResult } from "connector/warehouse";
 import { DatabaseFile, type FileOptions } from "./database-file.js";
 import { rowsOf } from "./results.js";
 import { rewriteFile } from "./rewrite-file.js";
@@ -119,10 +119,10 @@ export class DuckDbDriver implements Driver {
   }
 }
 
-async function run(connection: DuckDBConnection, { sql, parameters }: Statement): Promise<Outcome> {
+async function run(connection: DuckDBConnection, { sql, parameters }: Statement): Promise<StatementResult> {
   const result = await connection.runAndReadAll(sql, parameters).catch((error: unknown) => {
     const reason = describeError(error).replace(/ LINE \d+: .*/, "");
-    // With no network and no other writer, only the disk can do better next time.
+    // There is no network and no other writer, so only a fault of the disk is worth another attempt.
     throw new ConnectorError(/^(IO|TransactionContext|FATAL) Error/.test(reason) ? "transient" : "fatal", reason);
   });
   return { rows: await rowsOf(result), affected: result.rowsChanged };

@@ -39,9 +39,9 @@ export async function rewriteFile(connection: DuckDBConnection, path: string): P
     try {
       await rename(copy, path);
       await syncFolder(dirname(path));
-      // A program that has opened the old file but not yet locked it must fail, and not write where nobody will look.
+      // A program that has opened the old file but not yet locked it must fail, and not write to a deleted file.
       if ((await old.stat()).nlink === 0) await old.write(Buffer.alloc(HEADER_BYTES), 0, HEADER_BYTES, 0);
-      // While the new file is still locked, as closing the old one removes the log of their common name.
+      // Closing the old file removes the log, whose name both share, so do it while the new file is still locked.
       await connection.run(`DETACH ${quoteIdentifier(original)}`);
     } finally {
       await old.close();

@@ -1,7 +1,7 @@
 import type pg from "pg";
 
 const SETTINGS = {
-  // A blocked compare-and-swap must see what it waited for, whatever the server's default is.
+  // A compare-and-swap that waited for another commit must see that commit, whatever the server's default is.
   default_transaction_isolation: "read committed",
   TimeZone: "UTC",
   DateStyle: "ISO, YMD",
@@ -30,7 +30,7 @@ export interface Server {
 
 /** Sets a new connection's parameters, whatever those of its role and database are. */
 export async function configure(client: pg.PoolClient, lockTimeout: number): Promise<Server> {
-  // First and alone, since the limit would hold for the next statement too.
+  // Lifted first, in a statement of its own, since the role's time limit would also apply to the rest.
   await client.query("SET statement_timeout = 0");
   const settings = { ...SETTINGS, lock_timeout: `${Math.max(1, Math.round(lockTimeout))}` };
   const { rows } = await client.query<{ pid: number; encoding: string }>(

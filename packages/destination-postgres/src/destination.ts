@@ -24,7 +24,7 @@ export class PostgresDestination extends Warehouse {
     assertOwned(await this.#findUnidentified(tables));
   }
 
-  /** Waits to be refused, so that no table is altered, and no commit delayed, without need. */
+  /** Sets a replica identity only after Postgres refuses a commit, so that other commits cost nothing more. */
   override async commit(commit: Commit): ReturnType<Warehouse["commit"]> {
     try {
       return await super.commit(commit);

@@ -4,6 +4,7 @@ import { type Dialect, quoteIdentifier } from "connector/warehouse";
 import type { ServerEncoding } from "./encoding.js";
 import { storesJsonNumber } from "./json-numbers.js";
 import { literal } from "./literal.js";
+import { refuseCascade } from "./refuse-cascade.js";
 import { reusedTables } from "./reused-tables.js";
 import { valuesThatFit } from "./row-size.js";
 
@@ -23,7 +24,8 @@ const types: Record<ColumnType, string> = {
   json: "jsonb",
 };
 
-// A narrower column refuses a value that it cannot hold, so it changes nothing silently.
+// A narrower integer column refuses a value that it cannot hold. varchar(n) is missing here, because it silently cuts
+// off the trailing spaces that do not fit.
 const typesByName = new Map<string, ColumnType>([
   ...Object.entries(types).map(([type, name]): [string, ColumnType] => [name, type as ColumnType]),
   ["integer", "integer"],
@@ -45,19 +47,14 @@ export function postgresDialect(schema: string, encoding: ServerEncoding): Diale
     traits: {
       // JSON is full of double quotes, and each would need escaping.
       quote: "'",
-      storesNul: false,
       missingCharacters: () => encoding.missingCharacters,
       storesJsonNumber,
       valuesThatFit,
       longestName: LONGEST_NAME,
       reservedNames: ["tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"],
-      commitAfter: { rows: 100_000, bytes: 128 * 2 ** 20, milliseconds: 60_000 },
-      closeFileAfter: { rows: 50_000, bytes: 16 * 2 ** 20 },
     },
     types,
-    typeOf: (dataType) => typesByName.get(dataType.replace(/(?<=varying)\(\d+\)|(?<=timestamp)\(6\)/, "")),
-    identifier: quoteIdentifier,
-    nameOf: (name) => name,
+    typeOf: (dataType) => typesByName.get(dataType.replace("timestamp(6)", "timestamp")),
     table,
     placeholder: (position) => `$${position}`,
     // Unlike information_schema, this also shows tables that the role may not touch.
@@ -70,17 +67,12 @@ export function postgresDialect(schema: string, encoding: ServerEncoding): Diale
       "AND relkind IN ('r', 'p', 'v', 'm', 'f') AND attnum > 0 AND NOT attisdropped AND attgenerated = ''",
     clock: "CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS bigint)",
     matches: (text, pattern) => `${text} ~ '^(${pattern})$'`,
-    tryCast: "CAST",
     exactText: (text) => `(CAST(${text} AS text) COLLATE "C")`,
     sameKey(left, right) {
       const exactly = left.map((column, index) => `${column} IS NOT DISTINCT FROM ${right[index]}`).join(" AND ");
       // CASE hides the second test from the planner, which would count it again, expect one row, and nest loops.
       return `${digest(left)} = ${digest(right)} AND CASE WHEN ${exactly} THEN TRUE ELSE FALSE END`;
     },
-    upsert: "update-insert",
-    insertOverwrite: false,
-    staging: "per-commit",
-    createWorkTable: "CREATE TABLE",
     begin: BEGIN,
     // IF NOT EXISTS fails in a race. And while ALTER TABLE waits for one reader, all later readers wait for it.
     beginDdl: `${BEGIN}; SELECT pg_advisory_xact_lock(hashtext(${literal(`connector ${schema}`)})); SET LOCAL lock_timeout = '5s'`,
@@ -88,7 +80,6 @@ export function postgresDialect(schema: string, encoding: ServerEncoding): Diale
       find: { sql: "SELECT 1 FROM pg_namespace WHERE nspname = $1", parameters: [schema] },
       create: `CREATE SCHEMA IF NOT EXISTS ${quoteIdentifier(schema)}`,
     },
-    setUp: [],
     keyIndex(name, key) {
       const index = `${workPrefix(name)}key_${hash("sha256", key.join()).slice(0, 8)}`;
       return {
@@ -102,10 +93,10 @@ export function postgresDialect(schema: string, encoding: ServerEncoding): Diale
         drop: `DROP INDEX IF EXISTS ${table(index)}`,
       };
     },
+    refuseCascade,
     reusedTables,
     analyze: (name) => `ANALYZE ${name}`,
-    filesPerCopy: 1,
     copy: (stage, columns, [{ quote }]) =>
-      `COPY ${stage} (${columns}) FROM STDIN (FORMAT csv, QUOTE ${literal(quote)}, ENCODING 'UTF8')`,
+      `COPY ${stage} (${columns.map(({ name }) => quoteIdentifier(name)).join(", ")}) FROM STDIN (FORMAT csv, QUOTE ${literal(quote)}, ENCODING 'UTF8')`,
   };
 }

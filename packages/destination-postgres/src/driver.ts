@@ -3,11 +3,11 @@ import { pipeline } from "node:stream/promises";
 import { ConfigError, type Json, type QueryResult } from "connector/contracts";
 import {
   type Driver,
-  type Outcome,
   type Purpose,
   quoteIdentifier,
   type Session,
   type Statement,
+  type StatementResult,
 } from "connector/warehouse";
 import pg from "pg";
 import { from as copyFrom } from "pg-copy-streams";
@@ -103,7 +103,10 @@ export class PostgresDriver implements Driver {
   }
 }
 
-async function run(client: pg.PoolClient, { sql, parameters, files: [file] = [] }: Statement): Promise<Outcome> {
+async function run(
+  client: pg.PoolClient,
+  { sql, parameters, files: [file] = [] }: Statement,
+): Promise<StatementResult> {
   if (file) {
     const copy = client.query(copyFrom(sql));
     await pipeline(createReadStream(file.path, { highWaterMark: 2 ** 20 }), copy);

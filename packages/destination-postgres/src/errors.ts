@@ -1,4 +1,5 @@
 import { ConnectorError, describeError, type FailureKind } from "connector/contracts";
+import { WOULD_CASCADE } from "./refuse-cascade.js";
 import { tlsRemedy } from "./tls.js";
 
 // By SQLSTATE, or the start of one. The first match counts.
@@ -9,6 +10,7 @@ const KINDS: [RegExp, FailureKind][] = [
   [/^42P01/, "transient"],
   // Logins, a missing database or schema, privileges, and a read-only server.
   [/^(28|3D|3F|42501|25006)/, "config"],
+  [new RegExp(WOULD_CASCADE), "needs-person"],
 ];
 const UNTRANSLATABLE = "22P05";
 const WRONG_SETTINGS = /SSL|certificate|password must be|ENOTFOUND/i;
@@ -35,7 +37,7 @@ export function classify(error: unknown): ConnectorError {
     if (remedy) return new PostgresError("config", `Cannot reach Postgres: ${reason}. ${remedy}`);
     return new PostgresError(WRONG_SETTINGS.test(reason) ? "config" : "transient", `Cannot reach Postgres: ${reason}`);
   }
-  // Values, states and the names of columns are all made to fit, which leaves the names that the user can choose.
+  // Values, states and column names are made to fit the encoding, so the fault is in a schema's or a table's name.
   if (code === UNTRANSLATABLE)
     return new PostgresError(
       "config",

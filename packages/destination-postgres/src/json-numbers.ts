@@ -1,6 +1,6 @@
 import { decimalDigits } from "connector/contracts";
 
-// Those of `numeric`, which is how `jsonb` holds a number.
+// The limits of `numeric`, which is how `jsonb` holds a number.
 const MOST_WHOLE_DIGITS = 131_072;
 const MOST_DECIMAL_PLACES = 16_383;
 

@@ -46,7 +46,7 @@ export class Pool {
       max: MOST_CONNECTIONS,
       types: exactTypes,
     })
-      // A lost connection fails its next statement or leaves the pool. Unheard, its event would end the process.
+      // A lost connection fails its next statement or leaves the pool. With no listener, its error would end the process.
       .on("error", () => {})
       .on("connect", (client) => client.on("error", () => {}));
     return this.#pools[kind];

@@ -1,6 +1,6 @@
 import type pg from "pg";
 
-// Any longer, and a firewall might have dropped the connection that a commit is about to use.
+// A connection that idles for longer may have been dropped by a firewall.
 const LONGEST_RESERVATION = 30_000;
 
 /** Connections that are kept out of the pool, by the load that they have begun to stage. */

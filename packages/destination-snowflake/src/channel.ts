@@ -17,7 +17,7 @@ export class Channel {
     return this.#inTurn(() => {
       let isFirst = true;
       return work(async (request, withParameters) => {
-        // A new login knows nothing of an earlier statement's transaction, so only the first may have one.
+        // A new login would be outside the open transaction, so only a caller's first statement may log in.
         const mayReconnect = isFirst;
         isFirst = false;
         const execute = async (): Promise<QueryResult> => {

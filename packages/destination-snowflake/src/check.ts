@@ -1,13 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { ConfigError, describeError, failureKind, OWN_TABLE_PREFIX, type QueryResult } from "connector/contracts";
 import type { Execute } from "./channel.js";
-import type { Settings } from "./config.js";
+import type { SnowflakeSettings } from "./config.js";
 import { findSchema } from "./dialect.js";
 import { hasCode, NO_WAREHOUSE, SnowflakeError } from "./errors.js";
 import { databaseName, objectName, schemaName } from "./names.js";
 
 /** Tries what a load does, on objects of its own. Privileges can come through any role, so SHOW GRANTS cannot tell. */
-export async function checkAccess(execute: Execute, settings: Settings): Promise<void> {
+export async function checkAccess(execute: Execute, settings: SnowflakeSettings): Promise<void> {
   const [database, schema] = [databaseName(settings), schemaName(settings)];
   const { warehouse, role = `of ${settings.username}` } = settings;
   const attempt = (sql: string, need: string): Promise<QueryResult> =>

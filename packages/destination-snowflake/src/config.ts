@@ -40,4 +40,4 @@ export const config = z
     `give exactly one of ${CREDENTIALS.join(", ")}`,
   );
 
-export type Settings = z.output<typeof config>;
+export type SnowflakeSettings = z.output<typeof config>;

@@ -3,10 +3,10 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { ConfigError, describeError, hideSecret } from "connector/contracts";
 import type { ConnectionOptions } from "snowflake-sdk";
-import type { Settings } from "./config.js";
+import type { SnowflakeSettings } from "./config.js";
 
 /** Read at each login, so that a key file can be replaced during a run. */
-export function credentials(settings: Settings, directory: string): Partial<ConnectionOptions> {
+export function credentials(settings: SnowflakeSettings, directory: string): Partial<ConnectionOptions> {
   const { password, token, token_type, private_key, private_key_path = "", private_key_passphrase } = settings;
   if (password) return { password };
   if (token) return { token, authenticator: token_type === "oauth" ? "OAUTH" : "PROGRAMMATIC_ACCESS_TOKEN" };

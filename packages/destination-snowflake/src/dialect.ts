@@ -39,8 +39,6 @@ export function snowflakeDialect(place: Place): Dialect {
   const stage = new Stage(place);
   return {
     traits: {
-      quote: '"',
-      storesNul: false,
       longestName: 255,
       reservedNames: [
         "constraint",
@@ -61,16 +59,20 @@ export function snowflakeDialect(place: Place): Dialect {
     identifier,
     nameOf,
     table: (name) => objectName(place, name),
-    placeholder: () => "?",
     catalog:
       "SELECT table_name, column_name, data_type, COALESCE(numeric_precision, datetime_precision, 9) AS numeric_precision, " +
       "numeric_scale, is_nullable = 'NO' AND column_default IS NULL AND COALESCE(is_identity, 'NO') = 'NO' AS is_required, " +
       `FALSE AS is_referenced FROM ${databaseName(place)}.INFORMATION_SCHEMA.COLUMNS WHERE table_schema = ${literal(storedName(place.schema))}`,
     clock: "DATE_PART(EPOCH_MILLISECOND, CURRENT_TIMESTAMP())",
     matches: (text, pattern) => `REGEXP_LIKE(COLLATE(${text}, ''), '${pattern}')`,
-    tryCast: "TRY_CAST",
+    tryCast: (text, type) => `TRY_CAST(${text} AS ${types[type]})`,
     exactText: (text) => `MD5(${text})`,
-    renamesQualified: true,
+    renameTable: (table, name) => `ALTER TABLE ${table} RENAME TO ${objectName(place, name)}`,
+    // Snowflake does not enforce keys, but a MERGE locks the table.
+    stateKey: "NOT NULL",
+    insertState: (table, row, bind) =>
+      `MERGE INTO ${table} t USING (SELECT ${bind(row.table_name)} AS table_name) s ON t.table_name = s.table_name ` +
+      `WHEN NOT MATCHED THEN INSERT (${Object.keys(row).join(", ")}) VALUES (${Object.values(row).map(bind).join(", ")})`,
     upsert: "merge",
     insertOverwrite: true,
     staging: "permanent",
@@ -81,6 +83,7 @@ export function snowflakeDialect(place: Place): Dialect {
     setUp: [stage.create],
     upload: (table, file) => stage.put(table, file),
     filesPerCopy: 1000,
-    copy: (into, columns, files, table) => stage.copy(into, columns, files, table),
+    copy: (into, columns, files, table) =>
+      stage.copy(into, columns.map(({ name }) => identifier(name)).join(", "), files, table),
   };
 }

@@ -6,10 +6,10 @@ import {
   type QueryResult,
   type SpoolFile,
 } from "connector/contracts";
-import type { Driver, Outcome, Purpose, Session, Statement } from "connector/warehouse";
+import type { Driver, Purpose, Session, Statement, StatementResult } from "connector/warehouse";
 import { Channel } from "./channel.js";
 import { checkAccess } from "./check.js";
-import type { Settings } from "./config.js";
+import type { SnowflakeSettings } from "./config.js";
 import { BEGIN } from "./dialect.js";
 import { hasCode, MISSING_OBJECT } from "./errors.js";
 import { Login } from "./login.js";
@@ -26,7 +26,7 @@ export class SnowflakeDriver implements Driver {
   readonly #uploads: Uploads;
 
   constructor(
-    private readonly settings: Settings,
+    private readonly settings: SnowflakeSettings,
     private readonly context: DestinationContext,
   ) {
     const logIn = (): Promise<Login> => Login.open(settings, context);
@@ -37,7 +37,7 @@ export class SnowflakeDriver implements Driver {
   withSession<Result>(_purpose: Purpose, work: (session: Session) => Promise<Result>): Promise<Result> {
     return this.#channel.use((execute) => {
       const copied: SpoolFile[] = [];
-      const run = async (statement: Statement): Promise<Outcome> => {
+      const run = async (statement: Statement): Promise<StatementResult> => {
         const { sql, guard, files = [] } = statement;
         const notice = guard ? setTimeout(() => this.#announceWait(), QUIET_WAIT) : undefined;
         const result = await execute(statement, sql === BEGIN).finally(() => clearTimeout(notice));

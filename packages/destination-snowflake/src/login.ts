@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { DestinationContext, QueryResult } from "connector/contracts";
 import { formatDuration } from "connector/time";
 import type { Connection, RowStatement } from "snowflake-sdk";
-import type { Settings } from "./config.js";
+import type { SnowflakeSettings } from "./config.js";
 import { credentials } from "./credentials.js";
 import { classify, endedLogin, SnowflakeError } from "./errors.js";
 import { FETCHED_AS_TEXT, toResult } from "./results.js";
@@ -25,7 +25,7 @@ export class Login {
   #isOver = false;
   #hasParameters = false;
 
-  static async open(settings: Settings, context: DestinationContext): Promise<Login> {
+  static async open(settings: SnowflakeSettings, context: DestinationContext): Promise<Login> {
     const { account, username, role, warehouse, database, schema, access_url } = settings;
     const options = {
       ...{ account, username, role, warehouse, database, schema },
@@ -50,14 +50,14 @@ export class Login {
 
   private constructor(
     private readonly connection: Connection,
-    private readonly settings: Settings,
+    private readonly settings: SnowflakeSettings,
   ) {}
 
   get isOver(): boolean {
     return this.#isOver;
   }
 
-  /** Left until something needs them, so that a sync with nothing to load costs no statement for them. */
+  /** Session parameters are set when first needed, which saves a statement in a sync with nothing to load. */
   async setParameters(): Promise<void> {
     if (!this.#hasParameters) await this.execute({ sql: SESSION_PARAMETERS });
     this.#hasParameters = true;

@@ -1,7 +1,7 @@
 import { quoteIdentifier } from "connector/warehouse";
-import type { Settings } from "./config.js";
+import type { SnowflakeSettings } from "./config.js";
 
-export type Place = Pick<Settings, "database" | "schema">;
+export type Place = Pick<SnowflakeSettings, "database" | "schema">;
 
 // ASCII only: other letters need quotes anyway, and some, such as ß, would not survive the way back.
 const upperCase = (name: string): string => name.replace(/[a-z]+/g, (letters) => letters.toUpperCase());

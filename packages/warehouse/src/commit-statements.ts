@@ -1,21 +1,22 @@
 import type { Commit, Step } from "connector/contracts";
-import type { Dialect, Statement } from "./dialect.js";
+import type { FullDialect } from "./defaults.js";
+import type { Statement } from "./driver.js";
 import { absorbStatements, capTimesStatement, dropGenerationsStatement, replaceRangeStatements } from "./publish.js";
 import { loadStatements, type StagedAhead } from "./staging.js";
-import { compareAndSwap, storeIfEmpty } from "./state-table.js";
+import { type CommitStatement, compareAndSwap, storeIfEmpty } from "./state-table.js";
 import { swapStatements } from "./swap.js";
 import { TableSql } from "./table-sql.js";
 import { closeUnseenStatement } from "./versions.js";
 
-// A commit of no more than these can afford new temporary tables for each.
+// A commit of more tables than this uses the dialect's `reusedTables`, to save locks.
 const FEW_TABLES = 50;
 
 /** What runs between BEGIN and COMMIT. Lazy, so that `_loaded_at` is taken once the state rows are locked. */
 export function* commitStatements(
-  dialect: Dialect,
+  dialect: FullDialect,
   { jobId, changes }: Commit,
   ahead: StagedAhead = new Map(),
-): Generator<Statement> {
+): Generator<CommitStatement> {
   // Writers that lock rows in one order cannot deadlock.
   const ordered = changes.toSorted((a, b) => (a.table.name < b.table.name ? -1 : 1));
   for (const change of ordered) yield compareAndSwap(dialect, change);

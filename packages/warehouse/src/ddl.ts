@@ -15,7 +15,7 @@ export function neededTables(sql: TableSql, tempTable?: string): NeededTable[] {
     const existing = target.tables.get(name);
     const missing = columns.filter((column) => !existing?.has(column.name));
     const statements = existing
-      ? missing.map((column) => `ALTER TABLE ${table} ADD COLUMN IF NOT EXISTS ${sql.definitions([column])}`)
+      ? missing.map((column) => dialect.addColumn(table, sql.definitions([column])))
       : [`${create} IF NOT EXISTS ${table} (${sql.definitions(columns)})`];
     return { name, columns: missing, statements };
   };

@@ -1,115 +1,121 @@
-import type { ColumnType, DestinationTraits, Json, QueryResult, SpoolFile } from "connector/contracts";
+import type { Column, ColumnType, DestinationTraits, SpoolFile } from "connector/contracts";
+import type { Statement } from "./driver.js";
 
-export interface Statement {
-  sql: string;
-  parameters?: string[];
-  /** A compare-and-swap: unless it changes exactly one row, the commit is a conflict. */
-  guard?: boolean;
-  /** What it tells of a table. `counts`: its one row is the records lost and the rows removed. `empty`: `ifEmpty`. */
-  tells?: { table: string; what: "counts" | "empty" };
-  /** The files whose rows this statement must load. A driver that streams them finds them here. */
-  files?: SpoolFile[];
-}
-
-/** How one database spells SQL, and which way of doing a thing suits it. */
-export interface Dialect {
-  traits: DestinationTraits;
+/**
+ * How one database spells SQL. Only `types` and `catalog` are required: give the rest where the database differs from
+ * the default. An argument called `name` is plain text, and other text is SQL, already quoted.
+ */
+export interface Dialect extends Partial<StandardSql>, OptionalSql {
+  /** The column type that holds every value of each of our types exactly. */
   types: Record<ColumnType, string>;
-  /** Our type for a column in the catalog, if it holds every value of that type unchanged. */
-  typeOf(dataType: string, precision: number, scale: number): ColumnType | undefined;
-  /** A quoted column or table name. */
-  identifier(name: string): string;
-  /** The reverse, for a name in the catalog. Undefined if `identifier` cannot spell it. */
-  nameOf(catalogName: string): string | undefined;
-  /** A quoted and qualified table name. */
-  table(name: string): string;
-  /** The bind variable at this position, counted from 1. */
-  placeholder(position: number): string;
   /**
-   * A SELECT from `information_schema.columns` or the like: `table_name`, `column_name`, `data_type`,
-   * `numeric_precision`, `numeric_scale`, and the booleans `is_required` and `is_referenced`.
+   * A SELECT with a row for each column in the schema: `table_name`, `column_name`, `data_type`, `numeric_precision`,
+   * `numeric_scale`, `is_required` (it refuses null and has no default) and `is_referenced` (by a foreign key).
+   * The last two count if they cast to the text `true`.
    */
   catalog: string;
-  /** The server's time in whole epoch milliseconds, if it has a clock of its own. */
-  clock?: string;
-  /** Whether a whole text matches a regular expression, which has no backslash or quote in it. */
+  /** What the database can store, and how large a commit suits it. */
+  traits?: Partial<DestinationTraits>;
+}
+
+/** The members that have a default. */
+export interface StandardSql {
+  /** Our type for a column of `catalog`, if it changes no value of that type. Default: the reverse of `types`. */
+  typeOf(dataType: string, precision: number, scale: number): ColumnType | undefined;
+  /** Quotes a column's or table's name. Default: double quotes. */
+  identifier(name: string): string;
+  /** Our name for one in `catalog`, or undefined if `identifier` cannot spell it. Default: the same name. */
+  nameOf(catalogName: string): string | undefined;
+  /** Quotes a table's name, with its schema. Default: `identifier`. */
+  table(name: string): string;
+  /** The bind variable at this position, counted from 1. Default: `?`. */
+  placeholder(position: number): string;
+
+  /** Reads text as a value of a type. Default: CAST. */
+  cast(text: string, type: ColumnType): string;
+  /** The same, for text from a record, which looks like such a value or is null. Default: `cast`. */
+  tryCast(text: string, type: ColumnType): string;
+  /** Whether a whole text matches a regular expression, which has no backslash or quote. Default: REGEXP_LIKE. */
   matches(text: string, pattern: string): string;
-  /** CAST, or a form of it that gives null for text that it cannot read. */
-  tryCast: string;
-  /** Where a collation may call two different texts equal: an expression that differs whenever they do. */
-  exactText?(text: string): string;
-  /** Where IS NOT DISTINCT FROM can use neither a hash join nor an index: an equivalent that can, for whole keys. */
-  sameKey?(left: string[], right: string[]): string;
-  /** A hidden column that finds a row again within a transaction, more cheaply than its key does. */
-  rowId?: string;
-  /**
-   * `merge` is one MERGE statement, and the others are several simpler ones. `update-insert` never deletes a row whose
-   * key stays, for the sake of users' foreign keys and triggers. The other two need a function `HASH(a, b, ...)`.
-   */
-  upsert: "merge" | "delete-insert" | "update-insert";
-  /** Whether INSERT OVERWRITE exists, and is part of the transaction. */
-  insertOverwrite: boolean;
-  /** Where DDL would end the transaction, a table's staging table is `permanent`, and empty between commits. */
-  staging: "per-commit" | "permanent";
-  /** Set if JSON is staged as text: the function that parses it. */
-  parseJson?: string;
-  /** How CREATE begins for a table that is disposable but must outlive the process. */
-  createWorkTable: string;
+  /** An expression that differs whenever two texts do, whatever their collation. Default: the text. */
+  exactText(text: string): string;
+  /** An expression that sorts as the value should, for a number that is stored as text, say. Default: the value. */
+  sortKey(value: string, type: ColumnType): string;
+  /** The least, the greatest or the exact sum of a column. Default: the SQL function of that name. */
+  aggregate(kind: "MIN" | "MAX" | "SUM", column: string, type: ColumnType): string;
+
+  /** Opens a commit's transaction. Default: BEGIN. */
   begin: string;
-  /** Where DDL is transactional: what opens a transaction in which no other run's DDL can interfere. */
-  beginDdl?: string;
-  /** Creating a schema takes a privilege even if it exists, so `find`, which returns a row if it does, goes first. */
-  schema?: { find: Statement; create: string };
-  /** What must exist before the first table. Each can be run again. */
-  setUp: string[];
-  /** Where merging needs an index. `isDue` returns a row if the table has rows, lacks the index and may be given it. */
-  keyIndex?(table: string, key: string[]): { isDue: Statement; create: string; drop: string };
-  /** Whether ALTER TABLE ... RENAME TO needs the new name's schema. */
-  renamesQualified?: boolean;
-  /** Where each temporary table holds locks until the commit ends, even once dropped: a slower way that reuses a few. */
-  reusedTables?: { create(table: string, select: string): string; drop(table: string): string };
-  /** Gathers the planner's statistics for a table that was just filled. */
-  analyze?(table: string): string;
-  /** The statement that moves a table's file to the server, before the commit. */
-  upload?(table: string, file: SpoolFile): string;
-  /** Loads up to `filesPerCopy` of a table's files into its staging table. `stage` and `columns` are quoted. */
-  copy(stage: string, columns: string, files: [SpoolFile, ...SpoolFile[]], table: string): string;
-  filesPerCopy: number;
-}
-
-export interface Outcome {
-  rows: Json[][];
-  /** Rows inserted, changed or loaded. */
-  affected: number;
-}
-
-export interface Session {
-  /** Set if temporary tables outlast a transaction: the same object for as long as they do. */
-  connection?: object;
-  run(statement: Statement): Promise<Outcome>;
-}
-
-/** `read-first` reads, and a write is likely to follow. `stage` and `keep-up` write while the source is being read. */
-export type Purpose = "read" | "read-first" | "write" | "stage" | "keep-up";
-
-export interface Driver {
+  /** The table of an UPDATE or DELETE, under the alias `t`. Default: no AS between them. */
+  target(table: string): string;
+  /** Deletes the rows `t` that join a row of `using`, which has an alias of its own. Default: DELETE ... USING. */
+  deleteUsing(table: string, using: string, where: string): string;
+  /** Default: ALTER TABLE ... ADD COLUMN IF NOT EXISTS. */
+  addColumn(table: string, definition: string): string;
+  /** Default: ALTER TABLE ... RENAME TO, with no schema before the new name. */
+  renameTable(table: string, name: string): string;
+  /** How CREATE begins for a table of ours that can be made again, but outlives the process. Default: CREATE TABLE. */
+  createWorkTable: string;
+  /** The constraint on the state table's `table_name`. Default: PRIMARY KEY. */
+  stateKey: string;
   /**
-   * Lends a connection to `work` alone. Reading must create nothing, not even the database.
-   * A connection that has failed is replaced for the next caller.
-   * `stage` fills a temporary table for a load, so work on one of the same `loads` had best get that connection too.
+   * Inserts a row into the state table, unless one has its `table_name`. `bind` turns a value into a bind variable, and
+   * is called in the order of the text. Default: INSERT ... ON CONFLICT DO NOTHING.
    */
-  withSession<Result>(purpose: Purpose, work: (session: Session) => Promise<Result>, loads?: string[]): Promise<Result>;
-  /** Runs the dialect's `upload`, beside whatever session is in use, unless that has been done. */
-  upload?(table: string, file: SpoolFile): Promise<void>;
-  /** For a database whose files are ours to keep: removes from them whatever was deleted. */
-  scrub?(): Promise<void>;
-  isMissingTable(error: unknown): boolean;
-  check(): Promise<void>;
-  /** Runs one statement of the user's, refusing any that writes. */
-  query(sql: string): Promise<QueryResult>;
-  close(): Promise<void>;
+  insertState(table: string, row: { table_name: string }, bind: (value: string) => string): string;
+  /** Statements to run before the first table is made. Each must be safe to repeat. Default: none. */
+  setUp: string[];
+
+  /**
+   * Loads files into the staging table of the table `name`. `Session.run` gets this statement with its `files`.
+   * Default: an INSERT of one row, which the driver runs for each row of `readSpool(file)`.
+   */
+  copy(stage: string, columns: Column[], files: [SpoolFile, ...SpoolFile[]], name: string): string;
+  /** How many files one `copy` takes. Default: 1. */
+  filesPerCopy: number;
+  /**
+   * `per-commit`, the default, stages rows in a temporary table. Where CREATE TABLE ends a transaction, use
+   * `permanent`, with `upsert: "merge"` and `insertOverwrite`, which need no temporary tables.
+   */
+  staging: "per-commit" | "permanent";
+  /**
+   * How changed rows are written. `update-insert`, the default, never deletes a row whose key stays, which users'
+   * foreign keys and triggers rely on. `delete-insert` is faster in a column store, and `merge` is one MERGE
+   * statement. Those two need a function `HASH(a, b, ...)`.
+   */
+  upsert: "update-insert" | "delete-insert" | "merge";
 }
 
-export function quoteIdentifier(name: string): string {
-  return `"${name.replaceAll('"', '""')}"`;
+/** The members whose work is left out if the dialect lacks them. */
+export interface OptionalSql {
+  /** The server's time in whole epoch milliseconds, against which this machine's clock is checked. */
+  clock?: string;
+  /** `create` makes the schema. It needs a privilege even if that exists, so it runs only if `find` returns no row. */
+  schema?: { find: Statement; create: string };
+  /** Opens a transaction for CREATE, ALTER and DROP, in which no other run's can interfere. */
+  beginDdl?: string;
+  /** If JSON must be staged as text: the function that parses it. */
+  parseJson?: string;
+  /** What `Driver.upload` runs for a file of the table `name`. Shown by `--dry-run`. */
+  upload?(name: string, file: SpoolFile): string;
+  /**
+   * Needed if `catalog` reports foreign keys: a statement that fails if a row `t` that is about to be deleted has, in
+   * the columns that one foreign key refers to, the values of an incoming row.
+   */
+  refuseCascade?(swap: { table: string; isDeleted: string; incoming: string; columns: string[] }): string;
+
+  /** For speed: INSERT OVERWRITE exists, and is part of the transaction. */
+  insertOverwrite?: boolean;
+  /** For speed: a hidden column that finds a row again within a transaction. */
+  rowId?: string;
+  /** For speed: compares two whole keys, where IS NOT DISTINCT FROM can use neither a hash join nor an index. */
+  sameKey?(left: string[], right: string[]): string;
+  /** For speed: an index on a table's key. `isDue` returns a row if the table has rows, lacks it and may be given it. */
+  keyIndex?(name: string, key: string[]): { isDue: Statement; create: string; drop: string };
+  /** For speed: an index on a temporary table, where NOT EXISTS would otherwise read it once for each row. */
+  temporaryIndex?(table: string, columns: string): string;
+  /** For speed: gathers the planner's statistics for a temporary table that was just filled. */
+  analyze?(table: string): string;
+  /** Replaces CREATE and DROP of temporary tables in a commit of many tables, which would run out of locks. */
+  reusedTables?: { create(table: string, select: string): string; drop(table: string): string };
 }

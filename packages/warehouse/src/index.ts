@@ -1,11 +1,20 @@
+// All that a destination needs. See docs/destinations.md.
 export {
-  type Dialect,
-  type Driver,
-  type Outcome,
-  type Purpose,
-  quoteIdentifier,
-  type Session,
-  type Statement,
-} from "./dialect.js";
+  type Column,
+  type ColumnType,
+  ConfigError,
+  ConnectorError,
+  type DestinationContext,
+  type Json,
+  parseJson,
+  type QueryResult,
+  type SpoolFile,
+  secret,
+} from "connector/contracts";
+export { quoteIdentifier } from "./defaults.js";
+export { defineDestination } from "./define-destination.js";
+export type { Dialect } from "./dialect.js";
+export type { Driver, Purpose, Session, Statement, StatementResult } from "./driver.js";
+export { readSpool } from "./read-spool.js";
 export { isoFromSqlTime, numberFromSql } from "./sql-values.js";
 export { Warehouse } from "./warehouse.js";

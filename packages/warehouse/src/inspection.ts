@@ -1,5 +1,6 @@
 import { type Json, STATE_TABLE, type StateRow, type StoredTable, workPrefix } from "connector/contracts";
-import type { Dialect, Session, Statement } from "./dialect.js";
+import type { FullDialect } from "./defaults.js";
+import type { Session, Statement } from "./driver.js";
 import { bound, hasRows, STATE_COLUMNS } from "./state-table.js";
 
 export interface Inspection {
@@ -7,7 +8,7 @@ export interface Inspection {
   hasStateTable: boolean;
 }
 
-/** What a query may name, beside the catalog. It fails if one of them is missing. */
+/** The tables that the query reads beside the catalog. It fails if one of them is missing. */
 export interface Existing {
   stateTable: boolean;
   tables: string[];
@@ -18,7 +19,7 @@ const PREFIX_LENGTH = workPrefix("").length;
 /** The tables' state, whether they have rows, the columns of those tables and of all of ours, and the time. */
 export async function inspectTables(
   session: Session,
-  dialect: Dialect,
+  dialect: FullDialect,
   tables: string[],
   existing: Existing,
 ): Promise<Inspection> {
@@ -27,7 +28,7 @@ export async function inspectTables(
   return readInspection(dialect, tables, rows, [askedAt, Date.now()]);
 }
 
-function inspectQuery(dialect: Dialect, tables: string[], existing: Existing): Statement {
+function inspectQuery(dialect: FullDialect, tables: string[], existing: Existing): Statement {
   const select = (kind: string, ...values: string[]): string => {
     const padded = Array.from({ length: 1 + STATE_COLUMNS.length }, (_, index) => values[index] ?? "NULL");
     return `SELECT '${kind}', ${padded.map((value) => `CAST(${value} AS VARCHAR)`).join(", ")}`;
@@ -52,14 +53,14 @@ function inspectQuery(dialect: Dialect, tables: string[], existing: Existing): S
   });
 }
 
-/** In halves, since a database also limits how deep an expression may be. */
+/** Concatenates by halves, since a database also limits how deep an expression may be. */
 function joined(texts: string[]): string {
   const half = Math.ceil(texts.length / 2);
   return texts.length === 1 ? `${texts[0]}` : `(${joined(texts.slice(0, half))} || ${joined(texts.slice(half))})`;
 }
 
 function readInspection(
-  dialect: Dialect,
+  dialect: FullDialect,
   tables: string[],
   rows: Json[][],
   [askedAt, answeredAt]: [number, number],

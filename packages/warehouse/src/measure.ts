@@ -65,7 +65,7 @@ function replacement(sql: TableSql, step: Extract<RemovingStep, { from: string }
   return {
     counts: [oneCopy(sql, reach), count(incoming), count(isComparable ? vanishing : `${live} t WHERE ${reach}`)],
     read([before = 0, after = 0, going = 0]) {
-      // An edit changes a record's hash, so that is no key to judge a read by.
+      // An edited record has a new hash, so hashes cannot tell how many records stay.
       const kept = isComparable && !sql.byRecordHash ? before - going : after;
       return { before, after, kept, removed: isComparable ? going : Math.max(0, going - after) };
     },

@@ -1,5 +1,6 @@
 import type { Step } from "connector/contracts";
-import type { Statement } from "./dialect.js";
+import type { Statement } from "./driver.js";
+import type { CommitStatement } from "./state-table.js";
 import { type Stamp, type TableSql, type Values, withoutOrigin } from "./table-sql.js";
 import { VersionOrder } from "./version-order.js";
 
@@ -12,7 +13,7 @@ export function mergeStatements(sql: TableSql, step: LoadStep, stamp: Stamp): (S
 }
 
 /** The statement that counts, among some rows, the records that lost and the rows that are deleted. */
-export function tallyStatement(sql: TableSql, rows: string, isLost: string, isRemoved: string): Statement {
+export function tallyStatement(sql: TableSql, rows: string, isLost: string, isRemoved: string): CommitStatement {
   const counts = [isLost, isRemoved].map((test) => `COUNT(CASE WHEN ${test} THEN 1 END)`);
   return { sql: `SELECT ${counts.join(", ")} FROM ${rows}`, tells: { table: sql.target.name, what: "counts" } };
 }
@@ -35,7 +36,7 @@ class Merge {
     this.#order = order;
     this.#table = sql.dialect.table(step.into);
     this.#isOlder = sql.olderThan(stamp.generation, "t");
-    // What a Retain reads is the truth, whatever cursor the earlier generation had.
+    // A record that a Retain reads replaces the earlier generation's row, even if that has a higher cursor.
     const rules = { supersedes: `s._work_era > 0 OR ${order.isUnplaced("s")}`, isReread: this.#isOlder };
     this.#storedWins = order.storedWins({ ...rules, onTie: order.isLater() });
     this.#isLost = order.storedWins({ ...rules, onTie: "FALSE" });
@@ -62,7 +63,7 @@ class Merge {
     return [...(this.#needsTally ? [tallyStatement(sql, matches, this.#isLost, isDeleted)] : []), merge];
   }
 
-  /** Notes the exceptions in narrow tables first, so that the wide rows are moved only once, and new ones cheaply. */
+  /** Finds the repeated keys and the stored matches first, in tables of few columns, so whole rows move only once. */
   inSteps(): (Statement | string)[] {
     const { sql, stamp, step } = this;
     const table = this.#table;
@@ -75,7 +76,7 @@ class Merge {
       "CASE WHEN _work_rank = 1 THEN TRUE ELSE FALSE END",
     );
     const { rowId } = sql.dialect;
-    // A real column of that name hides it.
+    // The row id is out of reach if the table has a column of the same name.
     const [address, sameRow] =
       rowId && !sql.target.tables.get(step.into)?.has(rowId)
         ? [`t.${rowId} AS _work_row`, `t.${rowId} = m._work_row`]
@@ -90,11 +91,11 @@ class Merge {
 
     const replace = updates
       ? [
-          `DELETE FROM ${table} t USING ${matches} m WHERE m._work_fate = 'deleted' AND ${sameRow}`,
-          `UPDATE ${table} t SET ${sql.assignments(withoutOrigin(values))} FROM ${matches} m JOIN ${staged} s ON s._seq = m._seq ` +
+          sql.dialect.deleteUsing(table, `${matches} m`, `m._work_fate = 'deleted' AND ${sameRow}`),
+          `UPDATE ${sql.dialect.target(table)} SET ${sql.assignments(withoutOrigin(values))} FROM ${matches} m JOIN ${staged} s ON s._seq = m._seq ` +
             `WHERE m._work_fate = 'changed' AND ${sameRow}`,
         ]
-      : [`DELETE FROM ${table} t USING ${matches} m WHERE m._work_fate IN ('deleted', 'changed') AND ${sameRow}`];
+      : [sql.dialect.deleteUsing(table, `${matches} m`, `m._work_fate IN ('deleted', 'changed') AND ${sameRow}`)];
     const insert = (inserted: Values, fate: string): string =>
       sql.insert(
         table,
@@ -119,7 +120,7 @@ class Merge {
           `${fate} AS _work_fate FROM ${staged} s JOIN ${table} t ON ${sql.sameIdentity("t", "s", step.load.hasNullKeys)}`,
       ),
       ...(this.#needsTally ? [tallyStatement(sql, matches, "_work_fate = 'lost'", "_work_fate = 'deleted'")] : []),
-      `UPDATE ${table} t SET _generation_id = ${stamp.generation}, _extracted_at = CASE WHEN ${isSeen} THEN m._extracted_at ELSE t._extracted_at END ` +
+      `UPDATE ${sql.dialect.target(table)} SET _generation_id = ${stamp.generation}, _extracted_at = CASE WHEN ${isSeen} THEN m._extracted_at ELSE t._extracted_at END ` +
         `FROM ${matches} m WHERE (${isRestamped}${step.notesSightings ? ` OR ${isSeen}` : ""}) AND ${sameRow}`,
       ...replace,
       ...inserts,
@@ -128,7 +129,7 @@ class Merge {
     ];
   }
 
-  /** The rank and era of each staged row that shares its identity with another. */
+  /** The rank and era (see `VersionOrder.withEras`) of each staged row whose identity another has too. */
   #repeats(): string {
     const { sql } = this;
     const narrow = sql.list([...new Set([...sql.identity, ...this.#order.columns])]);

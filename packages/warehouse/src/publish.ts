@@ -9,22 +9,23 @@ export function dropGenerationsStatement(sql: TableSql, below: number): string {
   return `DELETE FROM ${sql.live} WHERE ${sql.olderThan(below)}`;
 }
 
-/** The live rows `t` that a backfill answers for. An appending table's older generations are snapshots, and stay. */
+/** The live rows `t` in a backfill's range. An appending table's older generations are snapshots, and stay. */
 export function inRange(sql: TableSql, { bounds, generation }: ReplaceRange): string {
   const { name, type } = sql.layout.cursor as Column;
-  const cursor = `t.${sql.name(name)}`;
-  const value = (text: string): string => `CAST('${text}' AS ${sql.dialect.types[type]})`;
+  const { sortKey, cast } = sql.dialect;
+  const cursor = sortKey(`t.${sql.name(name)}`, type);
+  const value = (text: string): string => sortKey(cast(`'${text}'`, type), type);
   const range = `(${bounds.map(([from, to]) => `${cursor} >= ${value(from)} AND ${cursor} < ${value(to)}`).join(" OR ")})`;
   return sql.layout.write === "append" ? `${range} AND t._generation_id = ${generation}` : range;
 }
 
-/** What a sync has loaded meanwhile is newer than anything the backfill knows. */
+/** Spares the rows that a sync has loaded since the backfill began, which are newer than the backfill's. */
 export function isReplaceable(sql: TableSql, step: ReplaceRange): string {
   if (sql.layout.write === "append") return inRange(sql, step);
   return `${inRange(sql, step)} AND COALESCE(t._extracted_at < ${sql.time(step.since)}, TRUE)`;
 }
 
-/** `isReread` marks the stored rows `t` that the temp table answers for, whatever their cursor. */
+/** `isReread` marks the stored rows `t` that the temp table's rows replace, whatever their cursor. */
 export function absorbStatements(sql: TableSql, from: string, now: number, isReread = "FALSE"): string[] {
   const temp = sql.dialect.table(from);
   const values = freshValues(sql, now);
@@ -37,7 +38,7 @@ export function absorbStatements(sql: TableSql, from: string, now: number, isRer
     _loaded_at: `CASE WHEN ${sql.isUnchanged()} THEN t._loaded_at ELSE ${sql.time(now)} END`,
   };
   return [
-    `UPDATE ${sql.live} t SET ${sql.assignments(updates)} FROM ${temp} s WHERE ${sql.sameIdentity("t", "s")} AND NOT ${storedWins} AND ${isNews}`,
+    `UPDATE ${sql.dialect.target(sql.live)} SET ${sql.assignments(updates)} FROM ${temp} s WHERE ${sql.sameIdentity("t", "s")} AND NOT ${storedWins} AND ${isNews}`,
     sql.insert(sql.live, values, sql.absentFrom(temp, "s", sql.live)),
   ];
 }
@@ -48,12 +49,12 @@ export function replaceRangeStatements(sql: TableSql, step: ReplaceRange, now: n
   if (sql.layout.write === "append") {
     const key = rowKey(sql);
     if (key.length > 0) return updateInPlace(sql, { from: step.from, sameKey: true, blank: [] }, key, now, replaceable);
-    return [`DELETE FROM ${sql.live} t WHERE ${replaceable}`, ...absorb];
+    return [`DELETE FROM ${sql.dialect.target(sql.live)} WHERE ${replaceable}`, ...absorb];
   }
   const absent = sql.absentFrom(sql.live, "t", sql.dialect.table(step.from));
   const vanished = `(SELECT DISTINCT ${sql.list(sql.identity, "t")} FROM ${absent} AND ${replaceable})`;
   return [
-    `DELETE FROM ${sql.live} t USING ${vanished} v WHERE ${sql.sameIdentity("t", "v")} AND ${replaceable}`,
+    sql.dialect.deleteUsing(sql.live, `${vanished} v`, `${sql.sameIdentity("t", "v")} AND ${replaceable}`),
     ...absorb,
   ];
 }

@@ -1,9 +1,9 @@
 import type { SpoolFile } from "connector/contracts";
-import type { Session } from "./dialect.js";
+import type { Session } from "./driver.js";
 import { areAmong, copyStatements, createStage, runCounted, type StagedAhead } from "./staging.js";
 import type { TableSql } from "./table-sql.js";
 
-// Not in the warehouse, since the runs of one process share their connection to DuckDB.
+// Shared by every `Warehouse`, since the runs of one process share their connection to DuckDB.
 const byConnection = new WeakMap<object, StagedAhead>();
 
 export function stagedAhead({ connection }: Session): StagedAhead {
@@ -12,7 +12,7 @@ export function stagedAhead({ connection }: Session): StagedAhead {
   return staged;
 }
 
-/** The same while a load grows. */
+/** Names a load by its first file, which stays the same while more are added. */
 export const loadName = ([first]: SpoolFile[]): string => first?.path ?? "";
 
 /** Copies the last of a load's files into its temporary staging table, outside any commit. */

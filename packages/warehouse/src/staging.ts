@@ -1,5 +1,5 @@
 import { ConnectorError, type SpoolFile } from "connector/contracts";
-import type { Outcome, Session, Statement } from "./dialect.js";
+import type { Session, Statement, StatementResult } from "./driver.js";
 import { type LoadStep, mergeStatements } from "./merge.js";
 import type { Stamp, TableSql } from "./table-sql.js";
 import { versionStatements } from "./versions.js";
@@ -14,17 +14,16 @@ export const createStage = (sql: TableSql): string => sql.emptyTemporaryTable(sq
 
 export function copyStatements(sql: TableSql, all: SpoolFile[]): Statement[] {
   const { dialect, stage, target } = sql;
-  const columns = sql.list(sql.stageColumns.map(({ name }) => name));
   const statements: Statement[] = [];
   for (let start = 0; start < all.length; start += dialect.filesPerCopy) {
     const files = all.slice(start, start + dialect.filesPerCopy) as [SpoolFile];
-    statements.push({ sql: dialect.copy(stage, columns, files, target.name), files });
+    statements.push({ sql: dialect.copy(stage, sql.stageColumns, files, target.name), files });
   }
   return statements;
 }
 
 /** Fails unless all the rows of its files arrived. */
-export async function runCounted(session: Session, statement: Statement): Promise<Outcome> {
+export async function runCounted(session: Session, statement: Statement): Promise<StatementResult> {
   const outcome = await session.run(statement);
   const { affected } = outcome;
   const sent = statement.files?.reduce((sum, { rows }) => sum + rows, 0);

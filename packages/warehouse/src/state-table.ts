@@ -1,5 +1,14 @@
 import { STATE_TABLE, type TableChange } from "connector/contracts";
-import type { Dialect, Statement } from "./dialect.js";
+import type { FullDialect } from "./defaults.js";
+import type { Statement } from "./driver.js";
+
+export interface CommitStatement extends Statement {
+  /**
+   * What its result says about a table. `counts`: its one row holds the records that lost and the rows removed.
+   * `empty`: it changes a row if the change's `ifEmpty` applies.
+   */
+  tells?: { table: string; what: "counts" | "empty" };
+}
 
 export const STATE_COLUMNS = [
   "version",
@@ -10,53 +19,47 @@ export const STATE_COLUMNS = [
   "refresh_state",
 ] as const;
 
-export function createStateTable(dialect: Dialect): string {
+export function createStateTable(dialect: FullDialect): string {
   const columns = STATE_COLUMNS.map((column) => `${column} VARCHAR NOT NULL`).join(", ");
-  // Where MERGE creates the row, keys are not enforced anyway.
-  const key = dialect.upsert === "merge" ? "NOT NULL" : "PRIMARY KEY";
-  return `CREATE TABLE IF NOT EXISTS ${dialect.table(STATE_TABLE)} (table_name VARCHAR ${key}, ${columns})`;
+  return `CREATE TABLE IF NOT EXISTS ${dialect.table(STATE_TABLE)} (table_name VARCHAR ${dialect.stateKey}, ${columns})`;
 }
 
 type Bind = (value: string) => string;
 
 /** Builds a statement whose values are bound in the order that they appear. */
-export function bound(dialect: Dialect, build: (bind: Bind) => string): Statement {
+export function bound(dialect: FullDialect, build: (bind: Bind) => string): Statement {
   const parameters: string[] = [];
   const sql = build((value) => dialect.placeholder(parameters.push(value)));
   return { sql, parameters };
 }
 
-function updateRow(dialect: Dialect, bind: Bind, values: object, where: object): string {
+function updateRow(dialect: FullDialect, bind: Bind, values: object, where: object): string {
   const pairs = (of: object): string[] => Object.entries(of).map(([column, value]) => `${column} = ${bind(value)}`);
   return `UPDATE ${dialect.table(STATE_TABLE)} SET ${pairs(values).join(", ")} WHERE ${pairs(where).join(" AND ")}`;
 }
 
-export function hasRows(dialect: Dialect, table: string): string {
+export function hasRows(dialect: FullDialect, table: string): string {
   return `EXISTS (SELECT 1 FROM ${dialect.table(table)})`;
 }
 
 /** The first statement of every commit. */
-export function compareAndSwap(dialect: Dialect, { table, expect, expectsRows, state }: TableChange): Statement {
+export function compareAndSwap(dialect: FullDialect, { table, expect, expectsRows, state }: TableChange): Statement {
   const stateTable = dialect.table(STATE_TABLE);
   const statement = bound(dialect, (bind) => {
     if (expect) {
       const update = updateRow(dialect, bind, state, { table_name: table.name, ...expect });
       return expectsRows ? `${update} AND ${hasRows(dialect, table.name)}` : update;
     }
-    const row = { table_name: table.name, ...state };
-    const insert = (): string => `(${Object.keys(row).join(", ")}) VALUES (${Object.values(row).map(bind).join(", ")})`;
-    return dialect.upsert === "merge"
-      ? `MERGE INTO ${stateTable} t USING (SELECT ${bind(table.name)} AS table_name) s ON t.table_name = s.table_name WHEN NOT MATCHED THEN INSERT ${insert()}`
-      : `INSERT INTO ${stateTable} ${insert()} ON CONFLICT DO NOTHING`;
+    return dialect.insertState(stateTable, { table_name: table.name, ...state }, bind);
   });
   return { ...statement, guard: true };
 }
 
 export function storeIfEmpty(
-  dialect: Dialect,
+  dialect: FullDialect,
   name: string,
   { table, state }: NonNullable<TableChange["ifEmpty"]>,
-): Statement {
+): CommitStatement {
   const statement = bound(
     dialect,
     (bind) => `${updateRow(dialect, bind, state, { table_name: name })} AND NOT ${hasRows(dialect, table)}`,

@@ -15,24 +15,24 @@ export function swapStatements(sql: TableSql, step: Swap, now: number): string[]
   }
   const insert = (verb?: string): string =>
     sql.insert(live, freshValues(sql, now), `${dialect.table(step.from)} s`, verb);
-  // Not TRUNCATE, which shows some Postgres readers an empty table. First, or a user's unique index would object.
+  // TRUNCATE would show some Postgres readers an empty table. Inserting first would break a user's unique index.
   return dialect.insertOverwrite ? [insert("INSERT OVERWRITE INTO")] : [`DELETE FROM ${live}`, insert()];
 }
 
 export const keepsVersions = ({ layout }: TableSql, { sameKey }: Swap): boolean =>
   sameKey && layout.write === "historical";
 
-/** A row of a temp table, `s`, as it becomes visible. */
+/** The values that a temp table's row `s` gets in the live table. */
 export const freshValues = (sql: TableSql, now: number): Values => ({ ...sql.copiedValues("s"), ...sql.loadedAt(now) });
 
-/** Where rows are updated in place, what finds a row again: its key or, with none, what users' foreign keys name. */
+/** The columns that match a row for an update in place: its key or, with none, those that foreign keys refer to. */
 export function rowKey({ dialect, layout, target, identity }: TableSql): string[] {
   if (dialect.upsert !== "update-insert") return [];
   const referenced = target.referenced.filter((column) => layout.columns.some(({ name }) => name === column));
   return referenced.length > 0 && (layout.write === "append" || layout.key.length === 0) ? referenced : identity;
 }
 
-/** Makes the temp table's rows the only live ones `t` in `reach`, and deletes no row whose key is on both sides once. */
+/** Replaces the live rows `t` in `reach` with the temp table's. A key that each side has once is updated, not deleted. */
 export function updateInPlace(
   sql: TableSql,
   { from, sameKey, blank }: Pick<Swap, "from" | "sameKey" | "blank">,
@@ -44,7 +44,12 @@ export function updateInPlace(
   const [temp, shared] = [sql.dialect.table(from), sql.name(`${sql.stageName}_shared`)];
   const same = (left: string, right: string): string => sql.sameIdentity(left, right, true, key);
   const sides = `SELECT ${sql.list(key)}, 1 AS _work_side FROM ${live} t WHERE ${reach} UNION ALL SELECT ${sql.list(key)}, 2 FROM ${temp}`;
-  const isShared = (alias: string): string => `EXISTS (SELECT FROM ${shared} k WHERE ${same(alias, "k")})`;
+  const isShared = (alias: string): string => `EXISTS (SELECT 1 FROM ${shared} k WHERE ${same(alias, "k")})`;
+  const index = sql.dialect.temporaryIndex?.(shared, sql.list(key));
+  const isDeleted = `${reach} AND NOT ${isShared("t")}`;
+  // Rows are matched by all the referenced columns together, though these may belong to several foreign keys.
+  const mayCascade = key.length > 1 && key.every((column) => sql.target.referenced.includes(column));
+  const refusal = mayCascade && sql.dialect.refuseCascade?.({ table: live, isDeleted, incoming: temp, columns: key });
   const fresh = freshValues(sql, now);
   const updates = {
     ...Object.fromEntries(blank.map((column) => [column, "NULL"])),
@@ -56,17 +61,19 @@ export function updateInPlace(
       shared,
       `SELECT ${sql.list(key)} FROM (${sides}) sides GROUP BY ${sql.list(key)} HAVING COUNT(*) = 2 AND MIN(_work_side) < MAX(_work_side)`,
     ),
-    `DELETE FROM ${live} t WHERE ${reach} AND NOT ${isShared("t")}`,
-    `UPDATE ${live} t SET ${sql.assignments(updates)} FROM ${temp} s WHERE ${reach} AND ${same("t", "s")}`,
+    ...(index ? [index] : []),
+    ...(refusal ? [refusal] : []),
+    `DELETE FROM ${sql.dialect.target(live)} WHERE ${isDeleted}`,
+    `UPDATE ${sql.dialect.target(live)} SET ${sql.assignments(updates)} FROM ${temp} s WHERE ${reach} AND ${same("t", "s")}`,
     sql.insert(live, fresh, `${temp} s WHERE NOT ${isShared("s")}`),
     sql.dropTemporaryTable(shared),
   ];
 }
 
-/** Replaces every row, and hands on to its successor what the temp table does not know of it. */
+/** Replaces every row. A key that stays keeps its first generation, its load times and the `carried` columns. */
 function replaceInheriting(sql: TableSql, { from, carried }: Swap, now: number): string[] {
   const { dialect, live } = sql;
-  // It only decides whether `_loaded_at` moves, and it keeps the join narrow.
+  // A hash keeps the join small, and a collision would only leave `_loaded_at` as it was.
   const digest = (alias: string): string => `HASH(${sql.content(alias).join(", ")})`;
   const inherited = sql.list([...sql.identity, "_first_generation_id", "_first_loaded_at", "_loaded_at", ...carried]);
   // An adopted table may hold a key twice.
@@ -90,7 +97,7 @@ function replaceInheriting(sql: TableSql, { from, carried }: Swap, now: number):
   ];
 }
 
-/** The temp table's current rows become the current versions, and what they differ from is closed. */
+/** The temp table's current rows become the current versions, and the versions that they replace are closed. */
 function addAsVersions(sql: TableSql, { from, blank, generation }: Swap, now: number): string[] {
   const { live } = sql;
   const key = sql.list(sql.identity);
@@ -107,7 +114,7 @@ function addAsVersions(sql: TableSql, { from, blank, generation }: Swap, now: nu
   const blanks = blank.map((column) => `${sql.name(column)} = NULL`).join(", ");
   return [
     ...(blank.length > 0 ? [`UPDATE ${live} SET ${blanks}`] : []),
-    `UPDATE ${live} t SET _generation_id = ${generation} FROM ${incoming} s ` +
+    `UPDATE ${sql.dialect.target(live)} SET _generation_id = ${generation} FROM ${incoming} s ` +
       `WHERE t._is_current AND ${sql.sameIdentity("t", "s")} AND t._record_hash = s._record_hash`,
     `UPDATE ${live} SET ${closing(sql, now)} WHERE _is_current AND ${sql.olderThan(generation)}`,
     sql.insert(

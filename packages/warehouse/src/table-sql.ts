@@ -7,7 +7,7 @@ import {
   type TableTarget,
   workPrefix,
 } from "connector/contracts";
-import type { Dialect } from "./dialect.js";
+import type { FullDialect } from "./defaults.js";
 
 /** SQL for each column to be written, by the column's name. */
 export type Values = Record<string, string>;
@@ -41,9 +41,9 @@ export class TableSql {
   readonly byRecordHash: boolean;
 
   constructor(
-    readonly dialect: Dialect,
+    readonly dialect: FullDialect,
     readonly target: TableTarget,
-    private readonly reusedTables?: Dialect["reusedTables"],
+    private readonly reusedTables?: FullDialect["reusedTables"],
   ) {
     const { layout } = target;
     this.layout = layout;
@@ -76,7 +76,7 @@ export class TableSql {
     return columns.map(({ name, type }) => `${this.name(name)} ${this.dialect.types[type]}`).join(", ");
   }
 
-  /** Only where DDL is part of the transaction. */
+  /** Only for a database in which CREATE TABLE does not end the transaction. */
   temporaryTable(table: string, select: string): string[] {
     return [
       this.reusedTables?.create(table, select) ?? `CREATE TEMPORARY TABLE ${table} AS ${select}`,
@@ -95,7 +95,7 @@ export class TableSql {
   }
 
   time(epochMilliseconds: number): string {
-    return `CAST('${new Date(epochMilliseconds).toISOString()}' AS ${this.dialect.types.timestamp})`;
+    return this.dialect.cast(`'${new Date(epochMilliseconds).toISOString()}'`, "timestamp");
   }
 
   /** Plain `=` where one side is known to hold no null, because that lets the database skip more data. */
@@ -118,14 +118,14 @@ export class TableSql {
     return [
       ...data.map(({ name, type }) => {
         const column = this.list([name], alias);
-        return type === "string" && exactText ? exactText(column) : column;
+        return type === "string" ? exactText(column) : column;
       }),
       `${alias}._meta`,
       `${alias}._extra`,
     ];
   }
 
-  /** Whether the stored row `t` already holds what the row `s` brings. One that we never loaded does not. */
+  /** Whether the stored row `t` has the content of the row `s`. A row that another tool loaded never has. */
   isUnchanged(): string {
     const incoming = this.content("s");
     const equal = this.content("t").map((stored, index) => `${stored} IS NOT DISTINCT FROM ${incoming[index]}`);
@@ -166,7 +166,7 @@ export class TableSql {
     return Object.fromEntries(this.columns.map(({ name }) => [name, `${alias}.${this.name(name)}`]));
   }
 
-  /** Where a key came from: the row `alias` if it has a match, else what `values` says. */
+  /** `values`, with the first generation and load time of the row `alias` where that is `matched`. */
   inheritOrigin(values: Values, alias: string, matched: string): Values {
     const inherit = (column: string): string =>
       `CASE WHEN ${matched} THEN ${alias}.${this.name(column)} ELSE ${values[column]} END`;

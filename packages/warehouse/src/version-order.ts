@@ -1,8 +1,8 @@
-import { CLOCK_TOLERANCE, type Column } from "connector/contracts";
+import { CLOCK_TOLERANCE, type Column, type ColumnType } from "connector/contracts";
 import { isoTime, LEAST_EPOCH_MILLISECONDS, ZONE_LEAD } from "connector/time";
 import type { TableSql } from "./table-sql.js";
 
-// Only what every database can cast, since in Postgres a cast that fails ends the commit.
+// These match only text that every database can cast, since in Postgres a cast that fails ends the commit.
 const LEAP_DAY = "[12][0-9](0[48]|[2468][048]|[13579][26])-02-29|2000-02-29";
 const MONTH_AND_DAY = "(0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31";
 const CLOCK = "([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{1,9})?)?";
@@ -47,7 +47,7 @@ export class VersionOrder {
     return this.#terms.length === 0;
   }
 
-  /** Whether the order cannot place a staged row: a delete that carries only its key, or a cursor that does not count. */
+  /** Whether the order cannot place a staged row: a delete that carries only its key, or an unusable cursor. */
   isUnplaced(alias: string): string {
     if (this.isEmpty) return "FALSE";
     if (!this.#isUsers) return `(${this.#terms.map(({ of }) => `${of(alias)} IS NULL`).join(" AND ")})`;
@@ -55,7 +55,10 @@ export class VersionOrder {
     return `(${alias}._deleted IS NOT NULL AND (${lacksValue}))`;
   }
 
-  /** The staged `rows` with `_work_era`: how many of their key's rows, up to this one, are unplaced. */
+  /**
+   * The staged `rows` with their era, `_work_era`: how many of their key's rows, up to this one, the order cannot place.
+   * A later era wins over an earlier one, and the order decides within an era.
+   */
   withEras(rows: string): string {
     const soFar = `PARTITION BY ${this.sql.list(this.sql.identity)} ORDER BY _extracted_at, _seq ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW`;
     const era = this.isEmpty ? "0" : `SUM(CASE WHEN ${this.isUnplaced("e")} THEN 1 ELSE 0 END) OVER (${soFar})`;
@@ -89,7 +92,7 @@ export class VersionOrder {
     return `CASE WHEN ${isSetAside} THEN ${onTie} ${cases.join(" ")} ELSE ${onTie} END`;
   }
 
-  /** Whether a stored time is after the extraction of `s`, and counts. */
+  /** Whether a stored time is after the extraction of `s`, and not in the future. */
   isLater(stored = "t._extracted_at"): string {
     return `COALESCE(${stored} > s._extracted_at AND ${stored} <= ${this.sql.time(this.#horizon)}, FALSE)`;
   }
@@ -99,22 +102,25 @@ export class VersionOrder {
     const { dialect } = this.sql;
     const plain: Term["of"] = (alias) => this.sql.list([name], alias);
     const readAs =
-      (pattern: string, sqlType: string): Term["of"] =>
-      (alias) =>
-        `${dialect.tryCast}(CASE WHEN ${dialect.matches(plain(alias), pattern)} THEN ${plain(alias)} END AS ${sqlType})`;
-    if (type !== "string") return [plain];
-    return [readAs(TIME_TEXT, dialect.types.timestamp), readAs(NUMBER_TEXT, dialect.types.decimal), plain];
+      (pattern: string, held: ColumnType): Term["of"] =>
+      (alias) => {
+        const text = `CASE WHEN ${dialect.matches(plain(alias), pattern)} THEN ${plain(alias)} END`;
+        return dialect.sortKey(dialect.tryCast(text, held), held);
+      };
+    if (type !== "string") return [(alias) => dialect.sortKey(plain(alias), type)];
+    return [readAs(TIME_TEXT, "timestamp"), readAs(NUMBER_TEXT, "decimal"), plain];
   }
 
   /** Null where the value is neither a number nor a time that has passed. */
   #cursorValues(cursor: Column): Term["of"][] {
     const { sql } = this;
+    const { cast, sortKey } = sql.dialect;
     const [value, number] = this.#values(cursor) as [Term["of"], Term["of"]];
     const onlyIf =
       (counts: (value: string) => string): Term["of"] =>
       (alias) =>
         `CASE WHEN ${counts(value(alias))} THEN ${value(alias)} END`;
-    const hasPassed = onlyIf((time) => `${time} <= ${sql.time(this.#horizon)}`);
+    const hasPassed = onlyIf((time) => `${time} <= ${sortKey(sql.time(this.#horizon), "timestamp")}`);
     switch (cursor.type) {
       case "boolean":
       case "json":
@@ -126,12 +132,13 @@ export class VersionOrder {
       case "date":
       case "local_timestamp": {
         const local = isoTime(this.#horizon + ZONE_LEAD).slice(0, 19);
-        return [onlyIf((time) => `${time} <= CAST('${local}' AS ${sql.dialect.types.local_timestamp})`)];
+        return [onlyIf((time) => `${time} <= ${sortKey(cast(`'${local}'`, "local_timestamp"), "local_timestamp")}`)];
       }
       default: {
-        const [seconds, milliseconds] = [Math.ceil(this.#horizon / 1000), this.#horizon];
+        const bounds = [Math.ceil(this.#horizon / 1000), LEAST_EPOCH_MILLISECONDS, this.#horizon];
+        const [seconds, least, milliseconds] = bounds.map((bound) => sortKey(`${bound}`, cursor.type));
         const isPast = (epoch: string): string =>
-          `${epoch} <= ${seconds} OR ${epoch} BETWEEN ${LEAST_EPOCH_MILLISECONDS} AND ${milliseconds}`;
+          `${epoch} <= ${seconds} OR ${epoch} BETWEEN ${least} AND ${milliseconds}`;
         return [sql.layout.cursorIsTime ? onlyIf(isPast) : value];
       }
     }

@@ -1,5 +1,5 @@
 import type { Step } from "connector/contracts";
-import type { Statement } from "./dialect.js";
+import type { Statement } from "./driver.js";
 import { type LoadStep, tallyStatement } from "./merge.js";
 import type { Stamp, TableSql } from "./table-sql.js";
 import { VersionOrder } from "./version-order.js";
@@ -8,8 +8,8 @@ export type CloseUnseen = Extract<Step, { kind: "close-unseen" }>;
 
 /**
  * Adds the staged rows to a slowly changing dimension (type 2). New versions go in first, those of known keys marked by
- * a null `_is_current`, and one UPDATE then closes what they replace. A current row's `_extracted_at` is its last
- * sighting.
+ * a null `_is_current`, and one UPDATE then closes what they replace. A current row's `_extracted_at` is when it
+ * was last read.
  */
 export function versionStatements(sql: TableSql, { into, load }: LoadStep, stamp: Stamp): (Statement | string)[] {
   const order = new VersionOrder(sql, stamp.now);
@@ -19,7 +19,7 @@ export function versionStatements(sql: TableSql, { into, load }: LoadStep, stamp
   const deciding = [...new Set([...sql.identity, ...order.columns])];
   const oldestFirst = `PARTITION BY ${key} ORDER BY ${order.winnerFirst("x", true)}`;
   const stagedVersions = `${table} v JOIN (SELECT DISTINCT ${key} FROM ${sql.staged}) k ON ${same("v", "k")}`;
-  // Only narrow rows are sorted.
+  // Only the columns that decide the order are sorted, and the rest are joined afterwards.
   const narrow = order.withEras(
     `(SELECT ${sql.list(deciding)}, _record_hash, _extracted_at, _deleted, _seq FROM ${sql.staged})`,
   );
@@ -90,7 +90,7 @@ export function versionStatements(sql: TableSql, { into, load }: LoadStep, stamp
   return [
     ...(order.isEmpty && !load.hasDeletes ? [] : [tallyStatement(sql, current, loses(isOlder), deleted)]),
     sql.insert(table, values, `${sql.staged} s JOIN ${versions} n ON n._seq = s._seq WHERE s._deleted IS NULL`),
-    `UPDATE ${table} t SET ${sql.assignments(updates)} ` +
+    `UPDATE ${sql.dialect.target(table)} SET ${sql.assignments(updates)} ` +
       `FROM (SELECT l.*, r._work_replaced_at FROM ${lastStaged} l LEFT JOIN ${replacements} r ON ${same("r", "l")}) s ` +
       `WHERE ${same("t", "s")} AND COALESCE(t._is_current, t._valid_from IS NOT NULL) AND (${changesRow})`,
   ];
@@ -101,7 +101,7 @@ export function isUnseen(sql: TableSql, { seen }: CloseUnseen): string {
   return "since" in seen ? `_extracted_at < ${sql.time(seen.since)}` : sql.olderThan(seen.generation);
 }
 
-/** What closes a current version. */
+/** The assignments that close a current version. */
 export function closing(sql: TableSql, now: number): string {
   return `_valid_to = GREATEST(_extracted_at, ${sql.time(now)}), _is_current = FALSE, _loaded_at = ${sql.time(now)}`;
 }

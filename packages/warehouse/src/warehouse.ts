@@ -17,7 +17,9 @@ import type {
 } from "connector/contracts";
 import { commitStatements } from "./commit-statements.js";
 import { neededTables } from "./ddl.js";
-import type { Dialect, Driver, Session } from "./dialect.js";
+import { type FullDialect, withDefaults } from "./defaults.js";
+import type { Dialect } from "./dialect.js";
+import type { Driver, Session } from "./driver.js";
 import { diffGenerations, summarizeGenerations } from "./generation-queries.js";
 import { type Existing, type Inspection, inspectTables } from "./inspection.js";
 import { measureQuery } from "./measure.js";
@@ -31,14 +33,16 @@ type Ending = Map<string, Tally> | "conflict";
 /** A destination made of a dialect and a driver. The guarantees are on the `Destination` interface. */
 export class Warehouse implements Destination {
   readonly traits: DestinationTraits;
+  private readonly dialect: FullDialect;
   /** What the first commit must create, as the last inspection found. */
   #setUp: string[] = [];
 
   constructor(
-    private readonly dialect: Dialect,
+    dialect: Dialect,
     private readonly driver: Driver,
   ) {
-    this.traits = dialect.traits;
+    this.dialect = withDefaults(dialect);
+    this.traits = this.dialect.traits;
   }
 
   check(): Promise<void> {
@@ -89,7 +93,7 @@ export class Warehouse implements Destination {
     const work = async (session: Session): Promise<Ending> => {
       await this.#define(session, this.#setUp);
       this.#setUp = [];
-      // A lone statement is its own transaction, and two round trips cheaper.
+      // A single statement needs no BEGIN and COMMIT, which saves two round trips.
       const isLone = commit.changes.length === 1 && commit.changes[0]?.steps.length === 0;
       if (isLone) return this.#apply(session, commit);
       for (const change of commit.changes) await this.#indexKeys(session, change);
@@ -117,7 +121,7 @@ export class Warehouse implements Destination {
     return tallies;
   }
 
-  /** Not before a table has rows to be found: filling an index row by row takes five times as long as building it. */
+  /** Waits until the table has rows, since filling an index row by row takes five times as long as building it. */
   async #indexKeys(session: Session, { table, steps }: TableChange): Promise<void> {
     const { identity } = this.#sql(table);
     for (const step of identity.length > 0 ? steps : []) {
@@ -156,7 +160,7 @@ export class Warehouse implements Destination {
     const statements = [
       ...(index ? [index.drop] : []),
       ...(dialect.staging === "permanent" ? [`DROP TABLE IF EXISTS ${sql.stage}`] : []),
-      `ALTER TABLE ${sql.live} RENAME TO ${dialect.renamesQualified ? dialect.table(to) : dialect.identifier(to)}`,
+      dialect.renameTable(sql.live, to),
     ];
     return this.driver.withSession("write", (session) => this.#define(session, statements));
   }
@@ -202,7 +206,7 @@ export class Warehouse implements Destination {
     return new TableSql(this.dialect, table);
   }
 
-  /** The state table comes last, so that whoever finds it finds the rest. */
+  /** The state table is made last, so that a run that finds it can rely on the rest. */
   async #planSetUp(session: Session): Promise<string[]> {
     const { schema, setUp } = this.dialect;
     const lacksSchema = schema && (await session.run(schema.find)).rows.length === 0;

@@ -106,10 +106,25 @@ HAVING COUNT(*) = 2 AND MIN(_work_side) < MAX(_work_side);
 
 ANALYZE "_connector_1c168adb00d2_stage_shared";
 
+DO E'DECLARE foreign_key record; stays boolean;
+    BEGIN
+      FOR foreign_key IN
+        SELECT string_agg(attname, '', '') AS names, string_agg(format(''t.%1$I = s.%1$I'', attname), '' AND '') AS same
+        FROM pg_constraint c JOIN pg_attribute ON attrelid = confrelid AND attnum = ANY (confkey)
+        WHERE contype = ''f'' AND confrelid = E''"analytics"."orders"''::regclass
+        GROUP BY c.oid HAVING bool_and(attname IN (E''id'', E''note''))
+      LOOP
+        EXECUTE E''SELECT EXISTS (SELECT FROM "analytics"."orders" t, "analytics"."orders_temp" s WHERE TRUE AND NOT EXISTS (SELECT 1 FROM "_connector_1c168adb00d2_stage_shared" k WHERE (hash_array_extended(ARRAY[t."id"], 0) # hash_array_extended(ARRAY[t."note"], 1)) = (hash_array_extended(ARRAY[k."id"], 0) # hash_array_extended(ARRAY[k."note"], 1)) AND CASE WHEN t."id" IS NOT DISTINCT FROM k."id" AND t."note" IS NOT DISTINCT FROM k."note" THEN TRUE ELSE FALSE END) AND '' || foreign_key.same || '')'' INTO stays;
+        IF stays THEN
+          RAISE EXCEPTION E''a row of % has changed in one column that a foreign key refers to, but not in %, which another refers to. With no key it would be deleted, and the rows that refer to it with it. Nothing was changed. Give the stream a key with deduplication.unique_columns'', E''"analytics"."orders"'', foreign_key.names USING ERRCODE = ''CN001'';
+        END IF;
+      END LOOP;
+    END';
+
 DELETE FROM "analytics"."orders" t
 WHERE TRUE
   AND NOT EXISTS (
-    SELECT
+    SELECT 1
     FROM "_connector_1c168adb00d2_stage_shared" k
     WHERE (
       hash_array_extended(ARRAY[t."id"], 0) # hash_array_extended(ARRAY[t."note"], 1)
@@ -153,7 +168,7 @@ SELECT s."id", s."note", s."updated", s."_generation_id", s."_first_generation_i
   s."_meta", s."_extra"
 FROM "analytics"."orders_temp" s
 WHERE NOT EXISTS (
-  SELECT
+  SELECT 1
   FROM "_connector_1c168adb00d2_stage_shared" k
   WHERE (
     hash_array_extended(ARRAY[s."id"], 0) # hash_array_extended(ARRAY[s."note"], 1)

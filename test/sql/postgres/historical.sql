@@ -1170,7 +1170,7 @@ ANALYZE "_connector_1c168adb00d2_stage_shared";
 DELETE FROM "analytics"."orders" t
 WHERE TRUE
   AND NOT EXISTS (
-    SELECT
+    SELECT 1
     FROM "_connector_1c168adb00d2_stage_shared" k
     WHERE (
       hash_array_extended(ARRAY[t."id"], 0) # hash_array_extended(ARRAY[t."_key_hash"], 1)
@@ -1219,7 +1219,7 @@ SELECT s."id", s."note", s."updated", s."_generation_id", s."_first_generation_i
   s."_meta", s."_extra", s."_key_hash", s."_record_hash", s."_valid_from", s."_valid_to", s."_is_current"
 FROM "analytics"."orders_temp" s
 WHERE NOT EXISTS (
-  SELECT
+  SELECT 1
   FROM "_connector_1c168adb00d2_stage_shared" k
   WHERE (
     hash_array_extended(ARRAY[s."id"], 0) # hash_array_extended(ARRAY[s."_key_hash"], 1)

@@ -462,7 +462,7 @@ ANALYZE "_connector_1c168adb00d2_stage_shared";
 DELETE FROM "analytics"."orders" t
 WHERE TRUE
   AND NOT EXISTS (
-    SELECT
+    SELECT 1
     FROM "_connector_1c168adb00d2_stage_shared" k
     WHERE (
       hash_array_extended(ARRAY[t."id"], 0) # hash_array_extended(ARRAY[t."_key_hash"], 1)
@@ -508,7 +508,7 @@ SELECT s."id", s."note", s."updated", s."_generation_id", s."_first_generation_i
   s."_meta", s."_extra", s."_key_hash"
 FROM "analytics"."orders_temp" s
 WHERE NOT EXISTS (
-  SELECT
+  SELECT 1
   FROM "_connector_1c168adb00d2_stage_shared" k
   WHERE (
     hash_array_extended(ARRAY[s."id"], 0) # hash_array_extended(ARRAY[s."_key_hash"], 1)
@@ -536,7 +536,7 @@ ANALYZE "_connector_1c168adb00d2_stage_shared";
 DELETE FROM "analytics"."orders" t
 WHERE TRUE
   AND NOT EXISTS (
-    SELECT
+    SELECT 1
     FROM "_connector_1c168adb00d2_stage_shared" k
     WHERE (
       hash_array_extended(ARRAY[t."id"], 0) # hash_array_extended(ARRAY[t."_key_hash"], 1)
@@ -584,7 +584,7 @@ SELECT s."id", s."note", s."updated", s."_generation_id", s."_first_generation_i
   s."_meta", s."_extra", s."_key_hash"
 FROM "analytics"."orders_temp" s
 WHERE NOT EXISTS (
-  SELECT
+  SELECT 1
   FROM "_connector_1c168adb00d2_stage_shared" k
   WHERE (
     hash_array_extended(ARRAY[s."id"], 0) # hash_array_extended(ARRAY[s."_key_hash"], 1)

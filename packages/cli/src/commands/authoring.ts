@@ -4,15 +4,18 @@ import { action } from "../action.js";
 
 const VERBOSE = "show each request on stderr, with secrets masked";
 
-/** The commands for writing a source. */
+/** The commands for writing a source or a destination. */
 export function addAuthoringCommands(program: Command): void {
-  program
-    .command("new")
-    .description("start something new")
-    .command("source")
-    .description("write a working source, with its test and README, into a new folder")
-    .argument("<name>")
-    .action(action(async (_, __, [name = ""]) => (await import("../authoring/new-source.js")).newSource(name)));
+  const scaffold = program.command("new").description("start something new");
+  for (const kind of ["source", "destination"] as const) {
+    scaffold
+      .command(kind)
+      .description(`write a working ${kind}, with its test and README, into a new folder`)
+      .argument("<name>")
+      .action(
+        action(async (_, __, [name = ""]) => (await import("../authoring/new-connector.js")).newConnector(kind, name)),
+      );
+  }
 
   program
     .command("read")

@@ -19,7 +19,9 @@ export interface ConformanceCase {
  * import * as commands from "connector";
  * for (const { name, run } of destinationConformance({ commands, definition, freshConfig, execute })) test(name, run);
  */
-export function destinationConformance(subject: DestinationUnderTest): ConformanceCase[] {
+export function destinationConformance<Config extends object>(
+  subject: DestinationUnderTest<Config>,
+): ConformanceCase[] {
   const cases = { ...commitCases, ...generationCases, ...mergeCases, ...historyCases, ...schemaCases, ...valueCases };
   return Object.entries(cases).map(([name, body]) => ({
     name,

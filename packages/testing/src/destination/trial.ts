@@ -14,16 +14,16 @@ import { type Script, scriptedSource } from "./script.js";
 
 type CommandName = "sync" | "refresh" | "abandon" | "backfill" | "clear" | "check" | "generations" | "diff";
 
-/** The library, as `import * as commands from "connector"` gives it. The SDK does not depend on the runner. */
+/** The library, as `import * as commands from "connector"` gives it. Passed in, since it depends on this package. */
 export type Commands = Record<CommandName | "query", (options: never) => Promise<unknown>>;
 
-export interface DestinationUnderTest {
+export interface DestinationUnderTest<Config extends object = object> {
   commands: Commands;
   definition: DestinationDefinition;
   /** A configuration whose schema is empty or missing. Each case has a folder of its own. */
-  freshConfig(folder: string): object;
+  freshConfig(folder: string): Config;
   /** Runs a statement that writes, as another program would, in that configuration's schema. */
-  execute(config: object, sql: string): Promise<void>;
+  execute(config: Config, sql: string): Promise<void>;
   /** Spells a table's name in a query. Default: as it is, in double quotes. */
   identifier?(name: string): string;
 }
@@ -34,7 +34,7 @@ export interface JobReport {
 }
 
 export type Cases = Record<string, (trial: Trial) => Promise<void>>;
-export type Row = Record<string, Json>;
+export type QueriedRow = Record<string, Json>;
 
 /** One case's connection, from scripted streams to an empty destination. */
 export class Trial {
@@ -92,7 +92,7 @@ export class Trial {
     return this.subject.identifier?.(table) ?? `"${table}"`;
   }
 
-  async rows(table: string): Promise<Row[]> {
+  async rows(table: string): Promise<QueriedRow[]> {
     const { columns, rows } = await this.query(`SELECT * FROM ${this.identifier(table)}`);
     return rows.map((row) => Object.fromEntries(columns.map((column, index) => [column, row[index] as Json])));
   }

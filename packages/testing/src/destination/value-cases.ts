@@ -1,6 +1,6 @@
 import { deepStrictEqual, ok, strictEqual } from "node:assert";
-import { type ColumnType, columnTypes, ExactNumber } from "connector/contracts";
-import { type Cases, merging, type Row, type Trial } from "./trial.js";
+import { type ColumnType, columnTypes, ExactNumber, type GenerationSummary } from "connector/contracts";
+import { type Cases, merging, type QueriedRow, type Trial } from "./trial.js";
 
 /** A column's type, the value sent and, if it differs, the value read back. */
 type Sample = [ColumnType, unknown, unknown?];
@@ -62,7 +62,7 @@ const MISFITS: [ColumnType, string, stored: unknown, change: string][] = [
 const column = (type: ColumnType): string => `a_${type}`;
 
 /** Loads records into a table with a column of each type, and returns their rows in the same order. */
-async function roundTrip(trial: Trial, records: object[], flagged?: number): Promise<Row[]> {
+async function roundTrip(trial: Trial, records: object[], flagged?: number): Promise<QueriedRow[]> {
   const fields = Object.fromEntries(columnTypes.map((type) => [column(type), type]));
   trial.stream(
     "items",
@@ -78,8 +78,8 @@ async function roundTrip(trial: Trial, records: object[], flagged?: number): Pro
   return rows.sort((a, b) => Number(a.id) - Number(b.id));
 }
 
-function changeIn({ _meta }: Row): Row | undefined {
-  return (_meta as { changes: Row[] } | null)?.changes[0];
+function changeIn({ _meta }: QueriedRow): QueriedRow | undefined {
+  return (_meta as { changes: QueriedRow[] } | null)?.changes[0];
 }
 
 export const valueCases: Cases = {
@@ -98,11 +98,41 @@ export const valueCases: Cases = {
     deepStrictEqual(rows.at(-1)?._extra, undeclared);
   },
 
+  async "numbers and times sort, match and add up by their value, with every digit"(trial) {
+    const tooCloseForDoubles = [exact("12345678901234567890.000000002"), exact("12345678901234567890.000000001")];
+    const higherThenLower = {
+      amount: [[10, 9], [-1, -2], tooCloseForDoubles],
+      at: [
+        ["2026-01-01T00:00:00.5Z", "2026-01-01T00:00:00Z"],
+        ["2026-01-01T00:00:00.000002Z", "2026-01-01T00:00:00.000001Z"],
+        ["2026-01-01T02:10:00+01:00", "2026-01-01T02:30:00+02:00"],
+      ],
+    };
+    const streams = Object.entries(higherThenLower).map(([field, pairs]) => {
+      // The key is spelt in two ways.
+      const side = (index: number) =>
+        pairs.map((pair, id) => ({ id: `${id}.5${"0".repeat(index)}`, [field]: pair[index], index }));
+      const fields = { id: "decimal", amount: "decimal", at: "timestamp", index: "integer" } as const;
+      return { script: trial.stream(`by_${field}`, merging(fields, side(0), field)), lower: side(1) };
+    });
+    await trial.run("sync");
+    for (const { script, lower } of streams) script.records.push(...lower);
+    await trial.run("sync");
+    for (const table of ["by_amount", "by_at"]) await trial.expectRows(table, ["index"], [[0], [0], [0]]);
+    const options = { streams: ["by_amount"], sum: ["amount"] };
+    const [summary] = await trial.run<{ generations: GenerationSummary[] }[]>("generations", options);
+    const { cursorFrom, cursorTo, sums } = summary?.generations[0] ?? {};
+    deepStrictEqual(
+      [cursorFrom, cursorTo, sums?.amount],
+      [-1, tooCloseForDoubles[0], exact("12345678901234567899.000000002")],
+    );
+  },
+
   async "no silent change: a value that does not fit is flagged on its row, which keeps the original"(trial) {
     const records = MISFITS.map(([type, value]) => ({ [column(type)]: value, a_string: "intact" }));
     const rows = await roundTrip(trial, records, MISFITS.length);
     for (const [index, [type, original, stored, change]] of MISFITS.entries()) {
-      const row = rows[index] as Row;
+      const row = rows[index] as QueriedRow;
       const { reason, ...entry } = changeIn(row) ?? {};
       deepStrictEqual(
         [row[column(type)], row.a_string, entry],
@@ -116,12 +146,18 @@ export const valueCases: Cases = {
     const large = "x".repeat(3_000_000);
     const texts = ["a\0b", "a\ud800b", "x".repeat(17_000_000), large];
     const records = [...texts.map((text) => ({ a_string: text })), { a_json: ["a\0b"] }];
-    const [nul, surrogate, oversized, kept, nested] = (await roundTrip(trial, records)) as [Row, Row, Row, Row, Row];
+    const [nul, surrogate, oversized, kept, nested] = (await roundTrip(trial, records)) as [
+      QueriedRow,
+      QueriedRow,
+      QueriedRow,
+      QueriedRow,
+      QueriedRow,
+    ];
     deepStrictEqual([surrogate.a_string, changeIn(surrogate)?.original_json], ["a\ufffdb", '"a\\ud800b"']);
     deepStrictEqual([oversized.a_string, changeIn(oversized)?.change], [null, "nulled"]);
     ok(kept.a_string === large && kept._meta === null);
     // A destination may store NUL or not.
-    const storable = (row: Row): string => (changeIn(row)?.change === "replaced" ? "a\ufffdb" : "a\0b");
+    const storable = (row: QueriedRow): string => (changeIn(row)?.change === "replaced" ? "a\ufffdb" : "a\0b");
     deepStrictEqual([nul.a_string, nested.a_json], [storable(nul), [storable(nested)]]);
   },
 };
