@@ -28,6 +28,15 @@ test("a private sheet loads through the command, and by default keeps rows that 
   ]);
 });
 
+test("an error about a sheet's cell does not quote it if the stream has protected columns", async () => {
+  const { book, project } = await setUp({ tab: TAB, columns: { amount: "decimal" } });
+  project.configure({ hash_salt: "none", streams: { sales: { hash_columns: ["Amount"] } } });
+  book.tabs[TAB].push([3, "Cy", "7,654"]);
+  const reason = await project.failure();
+  expect(reason).toContain("can be read in two ways");
+  expect(reason).not.toContain("654");
+});
+
 test("a sheet that is emptied or no longer shared fails, and keeps its table", async () => {
   const { book, project } = await setUp({ tab: TAB.toUpperCase() });
   project.configure({ streams: { sales: { load_strategy: "full_refresh" } } });

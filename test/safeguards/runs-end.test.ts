@@ -9,7 +9,7 @@ import { fileURLToPath } from "node:url";
 import Database from "better-sqlite3";
 import { sync } from "connector";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { endWhenDrained } from "../../packages/protocol/src/child/end-when-drained.js";
+import { endWhenDrained } from "../../packages/subprocess/src/end-when-drained.js";
 import { record, state, toLines } from "../protocol/support.js";
 import { createWorld } from "../schedules/world.js";
 import { createJsonProject } from "../support/json-project.js";

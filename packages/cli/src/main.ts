@@ -15,7 +15,7 @@ import { addScheduleCommands } from "./commands/schedule.js";
 import { addStateCommands } from "./commands/state.js";
 import { outliveReaders } from "./output/lost-reader.js";
 
-// V8 would let the heap grow fourfold between collections, so that a long run took more memory than a short one.
+// This only paces garbage collection. V8 would let the heap grow fourfold, so a long run would take more memory.
 setFlagsFromString("--heap-growing-percent=40");
 
 const { version } = createRequire(import.meta.url)("connector/package.json") as { version: string };
