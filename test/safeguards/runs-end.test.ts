@@ -151,6 +151,15 @@ describe("a tap that leaves a detached process", () => {
     expect([code, stderr]).toEqual([1, expect.stringContaining("a process that it left holds its output")]);
   });
 
+  test("loses none of the records that a filter in its own group passes on after its exit", async () => {
+    const project = leaving({ holds: "", script: "true", code: 0 });
+    const filtered = '[[ "$*" == *--discover* ]] || exec > >(output=$(cat); sleep 0.3; echo "$output"); exec "$@"';
+    const command = ["bash", "-c", filtered, "bash", process.execPath, here("leaving-tap.js")];
+    project.configure({ source: { type: "singer", command, config: { holds: "", script: "true", code: 0 } } });
+    await project.ok("sync");
+    expect(await project.value("select count(*) from items")).toBe(20_000);
+  });
+
   test.for(["exec sleep 300", "trap '' PIPE; while sleep 0.1; do echo alive >&2; done"])(
     "on its stderr (%s) is read whole, and the run ends",
     async (script) => {

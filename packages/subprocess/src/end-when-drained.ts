@@ -11,9 +11,9 @@ const MOST_LEFT_OVER = 16 * 2 ** 20;
  * Ends the pipe of a program that has exited, since a detached process may hold it open for ever. It waits until the
  * pipe is empty, so a slow reader loses nothing. Returns whether the pipe had to be ended.
  */
-export async function endWhenDrained(pipe: Socket): Promise<boolean> {
+export async function endWhenDrained(pipe: Socket, timeToClose = TIME_TO_CLOSE): Promise<boolean> {
   const limit = pipe.bytesRead + MOST_LEFT_OVER;
-  await sleep(TIME_TO_CLOSE, undefined, { ref: false });
+  await sleep(timeToClose, undefined, { ref: false });
   while (pipe.readable) {
     if (pipe.bytesRead > limit) {
       pipe.destroy(new ConnectorError("fatal", "the program has exited, but a process that it left goes on writing"));

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
-import type { Readable } from "node:stream";
+import { finished, type Readable } from "node:stream";
 import { endWhenDrained } from "./end-when-drained.js";
 
 // A watcher joins the child's process group and reads a pipe from us. If we write a line, it leaves. If the pipe closes
@@ -19,6 +19,8 @@ const SUPERVISOR = `(
 
 /** The exit codes of a program that is missing or not executable. */
 const CANNOT_RUN = [126, 127];
+
+const TIME_TO_PASS_ON = 5000;
 
 export interface ProgramOptions {
   directory: string;
@@ -79,12 +81,14 @@ export function startProgram(command: string[], options: ProgramOptions): Runnin
         .on("error", () => {});
 
   let wasCut = false;
-  child.once("exit", async () => {
+  child.once("exit", async (code) => {
     if (options.sparesBackground) lifeline.end("\n");
+    // A filter that it started may still be passing its output on.
+    else if (stdout && returnsOutput && code === 0) finished(stdout, { writable: false }, stop);
     else stop();
     // A process that it left may keep the pipes open, even from outside its group.
     if (stderr) void endWhenDrained(stderr);
-    if (stdout) wasCut = await endWhenDrained(stdout);
+    if (stdout) wasCut = await endWhenDrained(stdout, returnsOutput ? TIME_TO_PASS_ON : undefined);
   });
   const ended = once(child, "close").then(([code, signal]): ProgramEnd => {
     const failure = signal ? `was ended by ${signal}` : `exited with ${code}`;

@@ -7,7 +7,18 @@ const MOST_VALUES = 5000;
 const SHORTEST = 4;
 const LONGEST = 1000;
 const DEEPEST = 20;
-const QUOTED = String.raw`"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?`;
+
+/** What may close a key, as in `"email"`, `\"email\"`, `%22email%22`, `filter[email]` and `(email)`. */
+const KEY_END = String.raw`\s*(?:\\*["']|%22|[)\]]|%5D)`;
+const ASSIGNS = "(?:=>?|%3D)";
+const COLON = "(?::|%3A)";
+/** Each runs to the end of the line if the message was cut before its close. */
+const ENCLOSED = [
+  String.raw`"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?`,
+  String.raw`(?<escape>\\+)".*?(?:(?<!\\)\k<escape>"|$)`,
+  "%22.*?(?:%22|$)",
+  String.raw`\[[^[\]]*\]|\{[^{}]*\}|\([^()]*\)|(?:[[{(]|%[57]B).*`,
+].join("|");
 
 /** Masks protected values in words that others wrote: an API's error, a URL, another program's log. */
 export class MessageMask {
@@ -21,7 +32,7 @@ export class MessageMask {
     if (hasMembers(value)) {
       if (depth < DEEPEST) for (const key in value) this.addValue(value[key], depth + 1);
     } else if (value !== null && value !== undefined && typeof value !== "boolean") {
-      const text = String(value);
+      const text = String(value).trim();
       if (text.length < SHORTEST || text.length > LONGEST || this.#recent.has(text)) return;
       if (this.#recent.set(text, undefined).size >= MOST_VALUES)
         [this.#earlier, this.#recent] = [this.#recent, new Map()];
@@ -29,21 +40,22 @@ export class MessageMask {
   }
 
   hasValue(text: string): boolean {
-    return this.#recent.has(text) || this.#earlier.has(text);
+    return this.#recent.has(text.trim()) || this.#earlier.has(text.trim());
   }
 
   /** Masks what follows the key in `"key": "value"` and `key=value`, as a program may quote a record it never sends. */
   addKey(key: string): void {
     const [, start = "", words = ""] = /^(_*)(.*)$/s.exec(key.trim()) ?? [];
-    this.#keys.add(start + [...words.replace(/[ _-]+(?=[^ _-])/g, "")].map(literalPattern).join("[ _-]?"));
+    this.#keys.add(start + [...words.replace(/[ _-]+(?=[^ _-])/g, "")].map(literalPattern).join("[ _\\-]?"));
   }
 
   apply(message: string): string {
     const masked = this.#withoutValues(message);
     if (this.#keys.size === 0) return masked;
-    const key = `(?:${[...this.#keys].join("|")})`;
-    const pairs = String.raw`(["']\s*${key}\s*["']\s*:\s*)(?:${QUOTED}|-?\d[\d.]*)|(\b${key}=)(?:${QUOTED}|[^\s&,;]+)`;
-    return masked.replace(new RegExp(pairs, "gi"), "$1$2***");
+    const key = String.raw`(?<=^|\W|%\w\w)(?:${[...this.#keys].join("|")})`;
+    // After a bare key and a colon, a plain word is more likely the start of a sentence than a value.
+    const before = String.raw`${key}(?:${KEY_END}\s*(?:${ASSIGNS}|${COLON})\s*|${ASSIGNS}|${COLON}\s*(?!\p{L}+[.,]?(?:\s|$)))`;
+    return masked.replace(new RegExp(String.raw`(${before})(?:${ENCLOSED}|[^\s&,;}]+)`, "gimu"), "$1***");
   }
 
   /** The same error, so that its kind is kept, with its causes masked too. */
