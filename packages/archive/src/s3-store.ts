@@ -37,6 +37,7 @@ export async function s3Store(
       throw new ConnectorError(
         isSetting ? "config" : "transient",
         `The archive s3://${Bucket} failed: ${describeError(error)}`,
+        { cause: error },
       );
     });
 

@@ -1,3 +1,4 @@
+import { ConnectorError, describeError, failureKind, maskError, redact } from "connector/contracts";
 import * as runner from "connector/runner";
 import { connectors } from "./registry.js";
 
@@ -13,7 +14,15 @@ type Command<Needed, Result> = (
 function withBuiltIns<Needed extends runner.ConnectionOptions, Result>(
   command: (options: Needed) => Promise<Result>,
 ): Command<Needed, Result> {
-  return (...[options]) => command({ ...options, connectors: { ...connectors, ...options?.connectors } } as Needed);
+  return (...[options]) =>
+    command({ ...options, connectors: { ...connectors, ...options?.connectors } } as Needed).catch(rethrowMasked);
+}
+
+/** A source or a driver may throw anything, and the caller may print it. */
+function rethrowMasked(error: unknown): never {
+  if (error instanceof runner.JobError) throw error;
+  if (error instanceof ConnectorError) throw maskError(error, redact);
+  throw new ConnectorError(failureKind(error), describeError(error), { cause: error });
 }
 
 export const sync = withBuiltIns(runner.sync);

@@ -3,6 +3,7 @@ import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
 import { repeated } from "connector/flags";
 import { action, EXIT_CODES } from "./action.js";
+import { maskError, redact } from "connector/contracts";
 import { addAirbyteCommands } from "./commands/airbyte.js";
 import { addArchiveCommands } from "./commands/archive.js";
 import { addAuthoringCommands } from "./commands/authoring.js";
@@ -56,6 +57,11 @@ program
   .action(action(async ({ signal }) => void (await (await import("./demo/tour.js")).tour(signal))));
 
 outliveReaders();
+// Node's own report of a source's stray promise or callback would show secrets.
+process.on("uncaughtException", (error) => {
+  console.error(maskError(error, redact));
+  process.exit(EXIT_CODES.fatal);
+});
 
 try {
   await program.parseAsync();

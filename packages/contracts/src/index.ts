@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 export * from "./cell-value.js";
 export * from "./copies.js";
 export * from "./decimal-digits.js";

@@ -120,7 +120,7 @@ export class DatabaseFile {
         if (inode !== undefined && inode !== this.#inode()) continue;
         const reason = describeError(error);
         if (!/Could not set lock|already open in/.test(reason))
-          throw new ConfigError(`Cannot open ${this.path}: ${reason}`);
+          throw new ConfigError(`Cannot open ${this.path}: ${reason}`, { cause: error });
         const holder = /(?:held|open) in (.*?\(PID \d+\))/.exec(reason)?.[1] ?? "another process";
         const waited = Date.now() - started;
         if (waited >= options.lockTimeout || context.signal.aborted) {

@@ -73,6 +73,7 @@ export class DuckDbDriver implements Driver {
       } catch (error) {
         throw new ConfigError(
           `The query failed: ${describeError(error).replace(/^Failed to \w+ statements?: | LINE \d+: .*/g, "")}`,
+          { cause: error },
         );
       }
     });
@@ -110,6 +111,7 @@ export class DuckDbDriver implements Driver {
         throw new ConnectorError(
           "fatal",
           `DuckDB needs more than ${memoryLimit} of memory. Raise the destination's memory_limit`,
+          { cause: error },
         );
       }
       // Very wide tables and very long values cannot spill to disk. The failed work was rolled back whole.
@@ -123,7 +125,9 @@ async function run(connection: DuckDBConnection, { sql, parameters }: Statement)
   const result = await connection.runAndReadAll(sql, parameters).catch((error: unknown) => {
     const reason = describeError(error).replace(/ LINE \d+: .*/, "");
     // There is no network and no other writer, so only a fault of the disk is worth another attempt.
-    throw new ConnectorError(/^(IO|TransactionContext|FATAL) Error/.test(reason) ? "transient" : "fatal", reason);
+    throw new ConnectorError(/^(IO|TransactionContext|FATAL) Error/.test(reason) ? "transient" : "fatal", reason, {
+      cause: error,
+    });
   });
   return { rows: await rowsOf(result), affected: result.rowsChanged };
 }

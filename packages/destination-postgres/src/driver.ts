@@ -68,7 +68,7 @@ export class PostgresDriver implements Driver {
         return { columns: fields.map(({ name }) => name), rows };
       } catch (error) {
         if (!(error instanceof pg.DatabaseError)) return rethrow(error);
-        throw new ConfigError(`The query failed: ${error.message}`);
+        throw new ConfigError(`The query failed: ${error.message}`, { cause: error });
       }
     });
   }

@@ -15,35 +15,41 @@ const KINDS: [RegExp, FailureKind][] = [
 const UNTRANSLATABLE = "22P05";
 const WRONG_SETTINGS = /SSL|certificate|password must be|ENOTFOUND/i;
 
+type DriverError = { severity?: string; code?: string; routine?: string };
+
 export class PostgresError extends ConnectorError {
-  constructor(
-    kind: FailureKind,
-    message: string,
-    /** Undefined unless the server answered. */
-    readonly sqlState?: string,
-    /** The server's function that raised it, which unlike the message is the same in every language. */
-    readonly routine?: string,
-  ) {
-    super(kind, message);
+  /** Undefined unless the server answered. */
+  readonly sqlState?: string;
+  /** The server's function that raised it, which unlike the message is the same in every language. */
+  readonly routine?: string;
+
+  constructor(kind: FailureKind, message: string, cause: unknown) {
+    super(kind, message, { cause });
+    const { severity, code, routine } = cause as DriverError;
+    if (severity) [this.sqlState, this.routine] = [code, routine];
   }
 }
 
 export function classify(error: unknown): ConnectorError {
   if (error instanceof ConnectorError) return error;
   const reason = describeError(error);
-  const { severity, code = "", routine } = error as { severity?: string; code?: string; routine?: string };
+  const { severity, code = "" } = error as DriverError;
   if (!severity) {
     const remedy = tlsRemedy(code, reason);
-    if (remedy) return new PostgresError("config", `Cannot reach Postgres: ${reason}. ${remedy}`);
-    return new PostgresError(WRONG_SETTINGS.test(reason) ? "config" : "transient", `Cannot reach Postgres: ${reason}`);
+    if (remedy) return new PostgresError("config", `Cannot reach Postgres: ${reason}. ${remedy}`, error);
+    return new PostgresError(
+      WRONG_SETTINGS.test(reason) ? "config" : "transient",
+      `Cannot reach Postgres: ${reason}`,
+      error,
+    );
   }
   // Values, states and column names are made to fit the encoding, so the fault is in a schema's or a table's name.
   if (code === UNTRANSLATABLE)
     return new PostgresError(
       "config",
       `Postgres: ${reason}. Choose a schema, and for each stream a target_table, that this encoding can spell`,
-      code,
+      error,
     );
   const kind = KINDS.find(([states]) => states.test(code))?.[1] ?? "fatal";
-  return new PostgresError(kind, `Postgres: ${reason}`, code, routine);
+  return new PostgresError(kind, `Postgres: ${reason}`, error);
 }

@@ -67,7 +67,7 @@ function readPem(setting: string, path: string): string {
   try {
     text = readFileSync(resolve(path), "utf8");
   } catch (error) {
-    throw new ConfigError(`Cannot read the file that ${setting} names: ${describeError(error)}`);
+    throw new ConfigError(`Cannot read the file that ${setting} names: ${describeError(error)}`, { cause: error });
   }
   if (!text.includes("-----BEGIN")) throw new ConfigError(`${setting} names ${resolve(path)}, which is not a PEM file`);
   return text;

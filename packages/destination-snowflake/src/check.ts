@@ -20,7 +20,9 @@ export async function checkAccess(execute: Execute, settings: SnowflakeSettings)
         );
       }
       const isRefused = error instanceof SnowflakeError && /^00[23]/.test(error.code);
-      throw isRefused && failureKind(error) === "config" ? new ConfigError(`${need}. ${describeError(error)}`) : error;
+      throw isRefused && failureKind(error) === "config"
+        ? new ConfigError(`${need}. ${describeError(error)}`, { cause: error })
+        : error;
     });
   const lacks = (privilege: string): string => `The role ${role} lacks ${privilege}`;
   const probe = `${OWN_TABLE_PREFIX}check_${randomBytes(6).toString("hex")}`;

@@ -20,7 +20,7 @@ function readKeyFile(path: string): string {
     return readFileSync(path, "utf8");
   } catch (error) {
     if (path.includes("PRIVATE KEY")) throw new ConfigError("private_key_path holds a key. Give it as private_key");
-    throw new ConfigError(`Cannot read private_key_path: ${describeError(error)}`);
+    throw new ConfigError(`Cannot read private_key_path: ${describeError(error)}`, { cause: error });
   }
 }
 

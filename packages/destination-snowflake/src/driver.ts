@@ -64,7 +64,9 @@ export class SnowflakeDriver implements Driver {
   async query(sql: string): Promise<QueryResult> {
     assertReadOnly(sql);
     return this.#channel.execute({ sql }, true).catch((error: unknown) => {
-      throw failureKind(error) === "transient" ? error : new ConfigError(`The query failed: ${describeError(error)}`);
+      throw failureKind(error) === "transient"
+        ? error
+        : new ConfigError(`The query failed: ${describeError(error)}`, { cause: error });
     });
   }
 

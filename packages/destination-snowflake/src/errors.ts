@@ -21,8 +21,9 @@ export class SnowflakeError extends ConnectorError {
     kind: FailureKind,
     message: string,
     readonly code = "",
+    options?: ErrorOptions,
   ) {
-    super(kind, message);
+    super(kind, message, options);
   }
 }
 
@@ -40,8 +41,12 @@ export function classify(error: unknown): ConnectorError {
   const code = String(given ?? "");
   const status = response?.status;
   if (status === 403 || status === 404) {
-    return new SnowflakeError("config", `Snowflake answered HTTP ${status}. Check account and access_url`, code);
+    return new SnowflakeError("config", `Snowflake answered HTTP ${status}. Check account and access_url`, code, {
+      cause: error,
+    });
   }
   const kind = LOGIN_ENDED.includes(code) ? "transient" : KINDS.find(([codes]) => codes.test(code))?.[1];
-  return new SnowflakeError(kind ?? "fatal", `Snowflake: ${describeError(error)}${code && ` (${code})`}`, code);
+  return new SnowflakeError(kind ?? "fatal", `Snowflake: ${describeError(error)}${code && ` (${code})`}`, code, {
+    cause: error,
+  });
 }

@@ -36,7 +36,7 @@ export class GeneratedFile {
     try {
       return work();
     } catch (error) {
-      throw new ConfigError(`Cannot write ${this.path}: ${describeError(error)}`);
+      throw new ConfigError(`Cannot write ${this.path}: ${describeError(error)}`, { cause: error });
     }
   }
 }

@@ -68,5 +68,7 @@ export class FileStream implements Stream {
 }
 
 function located(error: unknown, { label }: Part): unknown {
-  return error instanceof ConnectorError ? new ConnectorError(error.kind, `${label}: ${error.message}`) : error;
+  return error instanceof ConnectorError
+    ? new ConnectorError(error.kind, `${label}: ${error.message}`, { cause: error })
+    : error;
 }

@@ -13,7 +13,9 @@ export function ifInPlan(api: SproutApi, stream: Stream): Stream {
         if (!hasStatus(error, 403)) throw error;
         // A wrong customer_id is a 403 too, and this throws for it.
         await api.metadata("");
-        throw new ConnectorError("unavailable", `the account's plan or the token does not cover it: ${error.message}`);
+        throw new ConnectorError("unavailable", `the account's plan or the token does not cover it: ${error.message}`, {
+          cause: error,
+        });
       }
     },
   };

@@ -44,7 +44,7 @@ export class ConfigFile {
         throw new ConfigError(
           `${path} does not exist. Write one with \`connector init\`, or name another with --config`,
         );
-      throw new ConfigError(`Cannot read ${path} as UTF-8 text: ${describeError(error)}`);
+      throw new ConfigError(`Cannot read ${path} as UTF-8 text: ${describeError(error)}`, { cause: error });
     }
     const document = parseDocument(disguiseVariables(text.replace(/\r(?!\n)/g, "\n")), {
       lineCounter: this.#lines,

@@ -68,7 +68,9 @@ export function openLedgerDatabase(path: string): Database.Database {
     return database;
   } catch (error) {
     database?.close();
-    throw isCorruption(error) ? error : new ConfigError(`Cannot open the ledger ${path}: ${describeError(error)}`);
+    throw isCorruption(error)
+      ? error
+      : new ConfigError(`Cannot open the ledger ${path}: ${describeError(error)}`, { cause: error });
   }
 }
 

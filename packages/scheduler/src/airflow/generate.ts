@@ -48,7 +48,7 @@ export async function generateDags(options: GenerateOptions): Promise<GeneratedD
       renameSync(`${file}.new`, file);
     }
   } catch (error) {
-    throw new ConfigError(`Cannot write to ${out}: ${describeError(error)}`);
+    throw new ConfigError(`Cannot write to ${out}: ${describeError(error)}`, { cause: error });
   }
   return {
     dags: dags.map(({ text: _, ...dag }) => dag),

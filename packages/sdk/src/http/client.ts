@@ -102,8 +102,9 @@ export class HttpClient {
       return decode({ ...reply, url: outgoing.url });
     } catch (error) {
       // A parser quotes a few characters of its input, which may be part of a secret.
-      const reason = error instanceof SyntaxError ? "it is not valid JSON" : describeError(error);
-      throw new ConnectorError(failureKind(error), `The reply to ${requestLabel(outgoing)} cannot be read: ${reason}`);
+      const unread = `The reply to ${requestLabel(outgoing)} cannot be read`;
+      if (error instanceof SyntaxError) throw new ConnectorError("transient", `${unread}: it is not valid JSON`);
+      throw new ConnectorError(failureKind(error), `${unread}: ${describeError(error)}`, { cause: error });
     }
   }
 

@@ -97,7 +97,7 @@ async function requestTokens(
     .json<{ access_token?: string; refresh_token?: string; expires_in?: number } | null>({ path: "", body, signal })
     .catch((error: unknown) => {
       if (!(error instanceof HttpError) || error.kind === "transient") throw error;
-      throw new ConfigError(`${advice}: ${error.message}`);
+      throw new ConfigError(`${advice}: ${error.message}`, { cause: error });
     });
   if (!reply?.access_token) throw new ConfigError(`${advice}: ${tokenUrl} gave no access_token`);
   const lifetime = Number(reply.expires_in) * 1000;

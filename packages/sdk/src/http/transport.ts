@@ -43,6 +43,7 @@ export class Transport {
       throw new ConnectorError(
         code === "UND_ERR_INVALID_ARG" ? "fatal" : failureKind(cause),
         `${requestLabel(outgoing)} failed: ${describeError(cause)}`,
+        { cause: error },
       );
     } finally {
       clearTimeout(deadline);

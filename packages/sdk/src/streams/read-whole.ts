@@ -32,6 +32,7 @@ export async function* readWhole(
     throw new ConnectorError(
       "fatal",
       `The page at which the last run stopped is gone. Start over with \`connector refresh --abandon\`: ${(error as Error).message}`,
+      { cause: error },
     );
   }
 }

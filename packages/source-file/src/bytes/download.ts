@@ -24,7 +24,7 @@ export function download(address: string, token: string | undefined, context: So
       const { code, message } = error as NodeJS.ErrnoException;
       if (error instanceof ConnectorError || code?.startsWith("Z_")) throw error;
       if (message.startsWith("Redirect loop")) throw endlessRedirects();
-      throw new ConnectorError("transient", `the download failed or was cut off: ${message || code}`);
+      throw new ConnectorError("transient", `the download failed or was cut off: ${message || code}`, { cause: error });
     } finally {
       body?.destroy();
     }
