@@ -20,6 +20,7 @@ export default defineConfig(({ mode }) => ({
           include: ["{packages,test,examples}/**/*.test.ts"],
           exclude: ["**/node_modules", ...separateSuites.map((suite) => `test/${suite}`)],
         }),
+    globalSetup: mode === "package" ? "test/package/setup.ts" : [],
     maxWorkers: "100%",
     testTimeout: 120_000,
     hookTimeout: 600_000,

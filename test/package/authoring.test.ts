@@ -2,14 +2,15 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { followTutorial } from "../authoring/tutorial.js";
-import { CHECKOUT, installPackedPackage, run } from "./install.js";
+import { CHECKOUT, run } from "./install.js";
+import { INSTALLED, installedProject } from "./project.js";
 
 test("with only the packed package and its tutorial, a new source is tested and loaded", {
   timeout: 600_000,
 }, async () => {
-  const project = await installPackedPackage();
+  const project = installedProject().directory;
   const connector = (cwd, args) => run(cwd, "npx", "--no-install", "connector", ...args);
-  const page = join(project, "node_modules/connector/docs/authoring.md");
+  const page = join(INSTALLED, "node_modules/connector/docs/authoring.md");
   const { outputs } = await followTutorial(page, project, connector);
   expect(outputs.test).toContain("Passed. Recorded");
   expect(outputs.sql).toMatch(/replies\s+50/);

@@ -2,13 +2,15 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { CHECKOUT, emptyPackage, installPackedPackage, run } from "./install.js";
+import { temporaryFolder } from "../support/project.js";
+import { CHECKOUT, emptyPackage, run } from "./install.js";
+import { INSTALLED, installedProject } from "./project.js";
 
 const LONG = 20 * 60_000;
 
-async function expectWorkingDemo(directory) {
-  const connector = (...args) => run(directory, join(directory, "node_modules/.bin/connector"), ...args);
-  expect(readFileSync(join(directory, "package-lock.json"), "utf8")).not.toContain("node_modules/@connector");
+async function expectWorkingDemo(directory, installed) {
+  const connector = (...args) => run(directory, join(installed, "node_modules/.bin/connector"), ...args);
+  expect(readFileSync(join(installed, "package-lock.json"), "utf8")).not.toContain("node_modules/@connector");
   await connector("init", "--demo");
   await connector("sync", "--stream", "messages");
   await connector("refresh", "--retain");
@@ -25,8 +27,8 @@ async function expectWorkingDemo(directory) {
 }
 
 test("the packed package runs the demo, and is a typed library", { timeout: LONG }, async () => {
-  const directory = await installPackedPackage();
-  await expectWorkingDemo(directory);
+  const { directory } = installedProject();
+  await expectWorkingDemo(directory, INSTALLED);
 
   writeFileSync(
     join(directory, "job.ts"),
@@ -36,22 +38,12 @@ test("the packed package runs the demo, and is a typed library", { timeout: LONG
      // @ts-expect-error
      () => sync({ stream: "tags" });`,
   );
-  const types = ["--types", "node", "--typeRoots", join(CHECKOUT, "node_modules/@types")];
-  await run(
-    directory,
-    join(CHECKOUT, "node_modules/.bin/tsc"),
-    "--strict",
-    "--module",
-    "nodenext",
-    "--skipLibCheck",
-    ...types,
-    "job.ts",
-  );
+  await run(directory, join(CHECKOUT, "node_modules/.bin/tsc"), "--strict", "--module", "nodenext", "job.ts");
   expect(await run(directory, process.execPath, "job.js")).toBe("3\n");
 });
 
 test("the last commit installs from git and runs the demo", { timeout: LONG }, async () => {
-  const directory = emptyPackage();
+  const directory = emptyPackage(temporaryFolder());
   await run(directory, "npm", "install", `git+${pathToFileURL(CHECKOUT)}`);
-  await expectWorkingDemo(directory);
+  await expectWorkingDemo(directory, directory);
 });

@@ -1,43 +1,38 @@
 import { execFile } from "node:child_process";
-import { cpSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { temporaryFolder } from "../support/project.js";
 
 export const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url));
-const SQLITE_BINARY = "node_modules/better-sqlite3/build/Release/better_sqlite3.node";
+const SQLITE = join(CHECKOUT, "node_modules/better-sqlite3");
+const sqliteVersion = JSON.parse(readFileSync(join(SQLITE, "package.json"), "utf8")).version;
 
 /** Runs a program as a user's shell would, without the variables that `npm run` has added. */
 export async function run(directory: string, program: string, ...args: string[]) {
   const inherited = Object.entries(process.env).filter(([name]) => !/^(npm_|VITEST|NODE_ENV)/.test(name));
-  const offline = {
-    npm_config_build_from_source: "true",
-    npm_config_nodedir: dirname(dirname(process.execPath)),
-    JOBS: "max",
-  };
   const { stdout } = await promisify(execFile)(program, args, {
     cwd: directory,
-    env: { ...Object.fromEntries(inherited), ...offline },
+    env: { ...Object.fromEntries(inherited), npm_config_better_sqlite3_local_prebuilds: process.env.PREBUILDS },
   });
   return stdout;
 }
 
-export function emptyPackage() {
-  const directory = temporaryFolder();
-  writeFileSync(
-    join(directory, "package.json"),
-    JSON.stringify({ name: "warehouse-jobs", private: true, type: "module" }),
-  );
-  return directory;
+/** Compiling SQLite takes minutes. Its installer takes the checkout's binary instead, as a user's takes a download. */
+export async function offerPrebuiltSqlite(folder: string) {
+  const { platform, arch, versions } = process;
+  const libc = platform === "linux" && !process.report.getReport().header.glibcVersionRuntime ? "musl" : "";
+  const name = `better-sqlite3-v${sqliteVersion}-node-v${versions.modules}-${platform}${libc}-${arch}.tar.gz`;
+  await run(SQLITE, "tar", "-czf", join(folder, name), "build/Release/better_sqlite3.node");
+  process.env.PREBUILDS = folder;
 }
 
-/** An empty project outside the checkout, with the result of `npm pack` installed. */
-export async function installPackedPackage() {
-  const directory = emptyPackage();
-  const packed = await run(CHECKOUT, "npm", "pack", "--silent", "--ignore-scripts", "--pack-destination", directory);
-  await run(directory, "npm", "install", "--ignore-scripts", `./${packed.trim().split("\n").at(-1)}`);
-  // Compiling SQLite takes minutes, and the install from git covers it.
-  cpSync(join(CHECKOUT, SQLITE_BINARY), join(directory, SQLITE_BINARY));
+export function emptyPackage(parent: string) {
+  const directory = mkdtempSync(join(parent, "project-"));
+  const overrides = { "better-sqlite3": sqliteVersion };
+  writeFileSync(
+    join(directory, "package.json"),
+    JSON.stringify({ name: "warehouse-jobs", private: true, type: "module", overrides }),
+  );
   return directory;
 }
