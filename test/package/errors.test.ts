@@ -93,7 +93,7 @@ test.for([
   const streams = { people: { exclude_columns: ["email"] } };
   const { connector, node, directory } = installedProject({
     "source.js": sourceWith(parts),
-    "connector.yaml": configOf({ source: sourceOf("./source.js"), streams }),
+    "connector.yaml": { ...configOf({ source: sourceOf("./source.js"), streams }), state_dir: "state" },
     "job.js": JOB,
   });
   const [command, library] = [connector("sync", "--json"), node("job.js")];
@@ -101,7 +101,7 @@ test.for([
   expect(library.stdout).toContain('{"code":"E_NO","hasRequest":true}');
   for (const printed of [library.stdout, library.stderr])
     expect(printed).toMatch(/\[cause\].*source\.js:.*bad \*\*\*/s);
-  const ledger = parts.read ? readFileSync(join(directory, ".connector/ledger.sqlite"), "latin1") : "";
+  const ledger = parts.read ? readFileSync(join(directory, "state/ledger.sqlite"), "latin1") : "";
   expect([...command.output, ...library.output, ledger].join()).not.toMatch(/token-1234|ann@example/);
 });
 

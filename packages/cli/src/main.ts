@@ -1,9 +1,9 @@
 import { createRequire } from "node:module";
 import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
+import { maskError, redact } from "connector/contracts";
 import { repeated } from "connector/flags";
 import { action, EXIT_CODES } from "./action.js";
-import { maskError, redact } from "connector/contracts";
 import { addAirbyteCommands } from "./commands/airbyte.js";
 import { addArchiveCommands } from "./commands/archive.js";
 import { addAuthoringCommands } from "./commands/authoring.js";
