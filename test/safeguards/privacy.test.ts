@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test, vi } from "vitest";
 import { record, scriptedProject, state } from "../protocol/support.js";
-import { duckdb, onEachDestination } from "../support/destinations.js";
+import { duckdb, onEachDestination, onPostgres } from "../support/destinations.js";
 import { createJsonProject, times } from "../support/json-project.js";
 import { createProject, type Project } from "../support/project.js";
 import { startSprout } from "../support/sprout.js";
@@ -452,6 +452,25 @@ describe("a value that was loaded before it was protected", () => {
     project.configure({ streams: { people: hashing.people } });
     await project.ok(...command, ...(command[0] === "refresh" ? ["--allow-shrink"] : []));
     expect(filesHolding(project, ANYONE)).toEqual([]);
+  });
+});
+
+onPostgres("a value that is now excluded", (destination) => {
+  test("leaves the table's statistics", async () => {
+    const fresh = destination.fresh();
+    const project = itemsProject(
+      {},
+      times(30, (id) => ({ id, note: `${id}${ALICE}` })),
+      { destination: fresh },
+    );
+    const statistics = async () =>
+      JSON.stringify(await project.rows(`select s::text from pg_stats s where schemaname = '${fresh.config.schema}'`));
+    await project.ok("sync");
+    await destination.execute(project, "ANALYZE items");
+    expect(await statistics()).toMatch(ANYONE);
+    project.set({ exclude_columns: ["note"] });
+    await project.ok("refresh", "--remove");
+    expect(await statistics()).not.toMatch(ANYONE);
   });
 });
 

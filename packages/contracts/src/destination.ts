@@ -302,8 +302,8 @@ export interface Destination {
   /** Gives a table another name, with its rows and grants. `layout` finds its index and staging table, to drop. */
   renameTable(from: string, to: string, layout: Layout): Promise<void>;
 
-  /** Removes from the destination's own files whatever was deleted. Does nothing on a server. */
-  scrub(): Promise<void>;
+  /** Removes what is left of these tables' deleted values, as far as it can: from its own files, and from statistics. */
+  scrub(tables: string[]): Promise<void>;
 
   countRows(table: string): Promise<number>;
 

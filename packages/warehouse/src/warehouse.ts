@@ -165,7 +165,11 @@ export class Warehouse implements Destination {
     return this.driver.withSession("write", (session) => this.#define(session, statements));
   }
 
-  async scrub(): Promise<void> {
+  async scrub(tables: string[]): Promise<void> {
+    const { analyze, table } = this.dialect;
+    // A planner's statistics quote values.
+    for (const sql of analyze ? tables.map((name) => analyze(table(name))) : [])
+      await this.driver.withSession("write", (session) => session.run({ sql }));
     await this.driver.scrub?.();
   }
 

@@ -52,7 +52,9 @@ export function clear(options: ClearOptions): Promise<ClearResult> {
       async (cleared) => {
         for (const stream of await connection.selectedStreams()) sweepWorkspaces(connection, stream);
         archiveFiles = await eraseArchive(connection, cleared);
-        await (await connection.destination()).scrub();
+        await (await connection.destination()).scrub(
+          cleared.flatMap(({ table }) => (table.tables.has(table.name) ? table.name : [])),
+        );
       },
     );
     return {

@@ -10,7 +10,7 @@ export async function scrub({ connection, destination, id, errors }: Job, tasks:
   if (owing.length === 0) return;
   for (const { plan } of owing) sweepWorkspaces(connection, plan.stream);
   try {
-    await destination.scrub();
+    await destination.scrub(owing.map(({ table }) => table.name));
   } catch (error) {
     const reason = `the table is right, but its old values are still in the destination's file: ${describeError(error)}`;
     errors.add(error);
