@@ -102,8 +102,8 @@ export class Connection {
   }
 
   /** An error that points into this connection's part of the file. */
-  error(path: ConfigPath, message: string): ConfigError {
-    return this.project.file.error(["connections", this.name, ...path], message);
+  error(path: ConfigPath, message: string, options?: ErrorOptions): ConfigError {
+    return this.project.file.error(["connections", this.name, ...path], message, options);
   }
 
   get ledger(): Ledger {
@@ -211,7 +211,7 @@ export class Connection {
     try {
       return await find(this.settings[side].type, this.project.file.directory);
     } catch (error) {
-      throw error instanceof ConfigError ? this.error([side, "type"], error.message) : error;
+      throw error instanceof ConfigError ? this.error([side, "type"], error.message, { cause: error.cause }) : error;
     }
   }
 

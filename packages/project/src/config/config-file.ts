@@ -87,16 +87,16 @@ export class ConfigFile {
     throw this.error(at, `${at.join(".") || "the file"}${isPredicate ? "" : ":"} ${issue.message}`);
   }
 
-  error(path: ConfigPath, message: string): ConfigError {
+  error(path: ConfigPath, message: string, options?: ErrorOptions): ConfigError {
     for (let depth = path.length; depth > 0; depth--) {
       const parent = this.#document.getIn(path.slice(0, depth - 1), true);
       const wanted = path[depth - 1];
       const node = isMap(parent)
         ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === wanted)?.key
         : undefined;
-      if (isNode(node) && node.range) return new ConfigError(`${this.#position(node.range[0])}: ${message}`);
+      if (isNode(node) && node.range) return new ConfigError(`${this.#position(node.range[0])}: ${message}`, options);
     }
-    return new ConfigError(`${this.#label}: ${message}`);
+    return new ConfigError(`${this.#label}: ${message}`, options);
   }
 
   #position(offset: number): string {

@@ -80,6 +80,7 @@ export function check(options: ConnectionOptions): Promise<CheckResult> {
         throw new ConnectorError(
           failureKind(error),
           `The ${name} failed its check: ${connection.mask.apply(describeError(error))}`,
+          { cause: connection.mask.applyTo(error) },
         );
       });
     await side("source", source.check());

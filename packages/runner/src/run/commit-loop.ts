@@ -48,14 +48,14 @@ export class CommitLoop {
       },
       Math.min(every, 1000),
     );
-    // It would hide a source that is stuck with nothing left to wait for.
+    // Otherwise it would keep the process alive while a source waits for something that can never happen.
     timer.unref();
     for (const { task, read } of feeds) task.headway.startRead(read);
     let saved = false;
     try {
       const reads = feeds.map(({ request, task }) => ({ request, plan: task.plan }));
       for await (const batch of readProtected(connection, source, reads, signal)) {
-        // Not before the source has answered, so that a bad token changes nothing.
+        // Saved only once the source has answered, so that bad credentials change nothing.
         if (!saved) await saveTables(this.job, tasks);
         saved = true;
         this.#accept(batch);
