@@ -125,6 +125,8 @@ test("a stopped stream does not hold back one with a state of its own", async ()
 });
 
 const [tomorrow, inTenHours, nextMonth] = [-DAY, -10 * HOUR, -30 * DAY].map(ago);
+// It has passed if read as a day of January, but may lie months ahead if read the other way round.
+const eitherWayRound = `01/12/${new Date().getUTCFullYear()}`;
 
 test.for([
   ["a record's own time a day ahead, under any name", 3, "updated_at", tomorrow, { mark: tomorrow }],
@@ -140,6 +142,14 @@ test.for([
   ["a date in digits", 3, "updated_at", PAST, { updated_at: "20620101" }],
   ["a time in basic ISO", 3, "updated_at", PAST, { updated_at: "20620101T000000Z" }],
   ["epoch microseconds", 3, "updated_at", PAST, { updated_at: Date.parse(FUTURE) * 1000 }],
+  ["microseconds in 9999", 3, "updated_at", PAST, { updated_at: "253402214400000000" }],
+  ["epoch nanoseconds", 3, "updated_at", PAST, { updated_at: Date.parse(FUTURE) * 1e6 }],
+  ["a record's nanoseconds", 3, "updated_at", "2903299200000000001", { cursor: "2903299200000000001" }],
+  ["past nanoseconds", 0, "updated_at", PAST, { updated_at: Date.parse(PAST) * 1e6, cursor: "2903299200000000001" }],
+  ["a date that is day first", 3, "updated_at", PAST, { updated_at: "31.01.2062 10:00" }],
+  ["a date that is ahead either way round", 3, "updated_at", PAST, { updated_at: "1-12-2062" }],
+  ["a month's name", 3, "updated_at", PAST, { updated_at: "Sun, 01 Jan 2062 00:00:00 GMT" }],
+  ["a date that may be 12 January or 1 December", 0, "updated_at", PAST, { updated_at: eitherWayRound }],
   ["past microseconds", 0, "updated_at", PAST, { updated_at: Date.parse(PAST) * 1000 }],
   ["ids that could be a date or microseconds", 0, "id", PAST, { id: [20620101, 2_903_299_200_000_000] }],
   ["a page's id", 0, "updated_at", PAST, { updated_at: PAST, cursor: "2903299200000000" }],

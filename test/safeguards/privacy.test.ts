@@ -177,10 +177,24 @@ describe("a protected value", () => {
     expect(filesHolding(project, ANYONE)).toEqual([]);
   });
 
+  test.each([[[]], [["email"]], [["email", "email_", "Email:", "$email", "E-mail."]]])(
+    "is hashed with punctuation at its ends, where %j are declared",
+    async (declared) => {
+      const spellings = (value: string) =>
+        Object.fromEntries(["email", "email_", "Email:", "$email", "E-mail.", "(email)"].map((name) => [name, value]));
+      const values = (value: string) => ({ id: "1", _email: "kept", ...spellings(value), to: spellings(value) });
+      const project = spelt(declared, { hash_columns: ["email", "to.email"] }, [values(ALICE)]);
+      expect(await project.ok("read")).toEqual([values(hashed(ALICE))]);
+      await project.ok("sync");
+      expect(filesHolding(project, ANYONE)).toEqual([]);
+    },
+  );
+
   test("leaves alone a spelling that is the key or has its own entry, unless nothing else matches", async () => {
     const records = [{ userId: "1", user_id: ALICE, "User ID": BOB }];
     const settings = { exclude_columns: ["user_id"], hash_columns: ["User ID"] };
     const project = spelt(["user_id", "User ID"], settings, records, "userId");
+    expect(await project.ok("read")).toEqual([{ userId: "1", "User ID": hashed(BOB) }]);
     await project.ok("sync");
     expect(await project.rows("select columns('^user') from items")).toEqual([["1", hashed(BOB)]]);
     expect(filesHolding(project, ANYONE)).toEqual([]);

@@ -3,7 +3,13 @@ import { join } from "node:path";
 import { dayWindows, defineSource, defineStream, highestTime, timeWindows } from "connector/sdk";
 import { z } from "zod";
 
-const CURSORS = { timeWindows, dayWindows, highestTime };
+/** timeWindows as 0.1.0 had it, which did not ask whether a stream appends. */
+function firstRelease(field, options) {
+  const cursor = timeWindows(field, options);
+  return { ...cursor, read: (request, readSlice) => cursor.read({ ...request, appends: false }, readSlice) };
+}
+
+const CURSORS = { timeWindows, dayWindows, highestTime, firstRelease };
 const TYPES = { timestamp: z.iso.datetime(), date: z.iso.date(), integer: z.int(), string: z.string() };
 const FILTERS = {
   instants: ({ from, to }) => [+from, +to],
@@ -30,7 +36,7 @@ export default defineSource({
       partitions,
       async *read({ window, since }) {
         const entries = JSON.parse(readFileSync(join(directory, "items.json"), "utf8"));
-        const [from, to] = window ? FILTERS[filters](window) : [+since, Infinity];
+        const [from, to] = window || filters === "nothing" ? FILTERS[filters](window) : [+since, Infinity];
         yield entries.filter(({ instant }) => instant >= from && instant < to).map(({ record }) => record);
       },
     }),

@@ -8,7 +8,11 @@ const MOST_REMEMBERED = 2000;
 export class RecentRecords<Value extends number | bigint> {
   /** From the saved state, and not met yet. Identical records are counted, so that two stay two. */
   readonly #expected = new Map<string, number>();
-  #recent: { record: SourceRecord; value: Value | undefined; print?: string }[] = [];
+  #recent: { record: SourceRecord; value: Value; print?: string }[] = [];
+  /** Kept apart, since any read may bring them, however many others have come in between. */
+  readonly #withoutValue: { record: SourceRecord; print?: string }[] = [];
+  /** Whether there was no room for a record that has no value. */
+  hasTooManyWithoutValue = false;
 
   /** The highest value among the records that there was no room for. */
   #crowdedOut?: Value;
@@ -23,7 +27,10 @@ export class RecentRecords<Value extends number | bigint> {
   /** Remembers the record, and tells whether it has yet to be delivered. */
   isNew(record: SourceRecord, value: Value | undefined): boolean {
     const print = this.#expected.size > 0 ? fingerprint(record) : undefined;
-    if (this.#recent.push({ record, value, print }) >= 2 * this.most) this.#makeRoom();
+    if (value !== undefined) this.#recent.push({ record, value, print });
+    else if (this.#withoutValue.length < this.most) this.#withoutValue.push({ record, print });
+    else this.hasTooManyWithoutValue = true;
+    if (this.#recent.length >= 2 * this.most) this.#makeRoom();
     const expected = print === undefined ? undefined : this.#expected.get(print);
     if (print === undefined || expected === undefined) return true;
     if (expected > 1) this.#expected.set(print, expected - 1);
@@ -32,7 +39,7 @@ export class RecentRecords<Value extends number | bigint> {
   }
 
   forgetBelow(floor: Value): void {
-    this.#recent = this.#recent.filter(({ value }) => value === undefined || value >= floor);
+    this.#recent = this.#recent.filter(({ value }) => value >= floor);
     this.#makeRoom();
   }
 
@@ -42,14 +49,15 @@ export class RecentRecords<Value extends number | bigint> {
 
   #makeRoom(): void {
     for (const { value } of this.#recent.splice(0, Math.max(0, this.#recent.length - this.most))) {
-      if (value !== undefined && (this.#crowdedOut === undefined || value > this.#crowdedOut)) this.#crowdedOut = value;
+      if (this.#crowdedOut === undefined || value > this.#crowdedOut) this.#crowdedOut = value;
     }
   }
 
   /** A complete read has met every record that the API still has. */
   toState(isComplete: boolean): string[] {
-    for (const entry of this.#recent) entry.print ??= fingerprint(entry.record);
+    const met = [...this.#recent, ...this.#withoutValue];
+    for (const entry of met) entry.print ??= fingerprint(entry.record);
     const awaited = isComplete ? [] : [...this.#expected].flatMap(([print, count]) => Array<string>(count).fill(print));
-    return [...awaited.slice(-this.most), ...this.#recent.map(({ print }) => print as string)].sort();
+    return [...awaited.slice(-this.most), ...met.map(({ print }) => print as string)].sort();
   }
 }

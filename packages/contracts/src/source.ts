@@ -118,6 +118,11 @@ export interface Batch {
   completed?: string[];
   /** With `completed`: how many records the API sent against its filter, which were left out. */
   ignored?: number;
+  /**
+   * What the read has left out because it is unavailable, such as a partition that the API refuses. Its rows are not
+   * gone, so the read is no reason to remove any. Send it before a checkpoint passes that part, and quote no value.
+   */
+  unread?: string;
   /** The share of the stream's read that is done, from 0 to 1. */
   progress?: number;
   /** The time that this read has covered so far, for the run history. */

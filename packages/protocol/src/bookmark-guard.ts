@@ -43,7 +43,7 @@ export class BookmarkGuard<Request extends DescribedRequest> {
   #withTrustedStates(): Request[] {
     const states = new Map(this.requests.map(({ stream, state }) => [stream, state]));
     for (const { stream, state, found, affected } of this.#futureAmong(new Map(states))) {
-      // Only the stream's own part of a global state goes: the position in the log is sound.
+      // Of a global state only the stream's own part is dropped, since the position in the log is still right.
       const isGlobal = foreignCursor(state)?.kind === "global";
       const restarted = isGlobal ? [stream] : affected;
       const remedy = `Correct the record at the source and run \`connector refresh --remove\`, ${MERGE_INSTEAD}`;

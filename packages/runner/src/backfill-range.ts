@@ -1,10 +1,9 @@
 import { type ColumnType, ConfigError, type RangeBounds, type TimeRange } from "connector/contracts";
 import { ceiling, gridOf, isDateFormat, isoTime, LEAST_EPOCH_MILLISECONDS, SECOND, WallClock } from "connector/time";
+import { isNumeric } from "./rows/cursor-cells.js";
 import type { StreamPlan } from "./stream-plan.js";
 
 type CursorPlan = Pick<StreamPlan, "stream" | "fields" | "cursorField" | "cursorTime" | "cursorIsDate" | "windowRules">;
-
-const EPOCH_TYPES: (ColumnType | undefined)[] = ["integer", "big_integer", "number", "decimal"];
 
 function columnType({ fields, cursorField }: CursorPlan): ColumnType | undefined {
   return fields.find(({ name }) => name === cursorField)?.type;
@@ -16,7 +15,7 @@ function holdsDays(plan: CursorPlan): boolean {
 }
 
 /**
- * What a backfill of the range reads of one stream and, with `remove`, answers for. It may be empty.
+ * The part of the range that a backfill reads of one stream and, with `remove`, replaces. It may be empty.
  * It never begins before the stream's start, nor ends in a day that a daily cursor will not read yet.
  */
 export function backfillRange(plan: CursorPlan, [from, to]: TimeRange, remove: boolean, now: number): TimeRange {
@@ -35,7 +34,7 @@ function cursorBounds(plan: CursorPlan, [from, to]: TimeRange): RangeBounds | un
   if (type === "timestamp") return [[isoTime(from), isoTime(to)]];
   // A cursor that declares no rules may mean anything by a number or a local time.
   if (!plan.windowRules) return undefined;
-  if (EPOCH_TYPES.includes(type)) return plan.cursorTime?.format ? undefined : epochBounds(from, to);
+  if (isNumeric(type)) return plan.cursorTime?.format ? undefined : epochBounds(from, to);
   const clock = new WallClock(plan.windowRules.zone);
   const local = (time: number): string => isoTime(clock.readingAt(time)).slice(0, -1);
   if (type === "local_timestamp") return [[local(from), local(to)]];
@@ -60,7 +59,7 @@ export function requiredBounds(plan: CursorPlan, range: TimeRange): RangeBounds 
   return bounds;
 }
 
-/** Each value is seconds or milliseconds by its own size. */
+/** One column may mix seconds and milliseconds, so there is a range for each. */
 function epochBounds(from: number, to: number): RangeBounds {
   const milliseconds = (time: number): string => `${Math.max(time, LEAST_EPOCH_MILLISECONDS)}`;
   return [

@@ -1,11 +1,12 @@
-import type { DestinationTraits, StreamInfo } from "connector/contracts";
-import { suggest } from "connector/project";
-import { marginsOf, parseDuration } from "connector/time";
+import type { ColumnType, DestinationTraits, StreamInfo } from "connector/contracts";
+import { type StreamSettings, suggest } from "connector/project";
+import { isDateFormat, isIsoFormat, marginsOf, parseDuration } from "connector/time";
 import type { Connection } from "./connection.js";
 import { planPrivacy, protectedFields } from "./privacy/plan-privacy.js";
 import type { StreamPlan } from "./stream-plan.js";
 import { plainName, tableName } from "./table-names.js";
 
+const TIME_TYPES: (ColumnType | undefined)[] = ["date", "timestamp", "local_timestamp"];
 const UPDATE_TIME = /^(last_?)?(updated|modified)/i;
 
 export function tableOf(connection: Connection, stream: string, traits: DestinationTraits): string {
@@ -20,6 +21,16 @@ export function planStream(
   traits: DestinationTraits,
   settings = connection.streamSettings(stream),
 ): StreamPlan {
+  return { ...planRows(connection, stream, info, settings), table: tableOf(connection, stream, traits) };
+}
+
+/** The part of a plan that needs no destination. */
+export function planRows(
+  connection: Connection,
+  stream: string,
+  info: StreamInfo,
+  settings: StreamSettings,
+): Omit<StreamPlan, "table"> {
   const { deduplication } = settings;
   const refuse = (path: string[], message: string): Error => connection.error(["streams", stream, ...path], message);
   const names = info.fields.map(({ name }) => name);
@@ -76,12 +87,27 @@ export function planStream(
   const types = new Map(
     Object.entries(settings.column_types ?? {}).map(([name, type]) => [field(name, "column_types", name), type]),
   );
+  const format = info.cursor?.time?.format;
+  const orderedBy =
+    key.length === 0 || appends ? [] : order.length > 0 ? order.map((term) => term.field) : [cursorField];
+  // As text or as a number, 30112026 would sort after 02122026, and the older version would win.
+  if (format && !isIsoFormat(format) && cursorField && orderedBy.includes(cursorField) && !key.includes(cursorField)) {
+    const type = types.get(cursorField) ?? info.fields.find(({ name }) => name === cursorField)?.type;
+    const timeType = isDateFormat(format) ? "date" : "timestamp";
+    if (!TIME_TYPES.includes(type)) {
+      if (types.has(cursorField))
+        throw refuse(
+          ["column_types"],
+          `${cursorField} orders a record's versions, and its format ${format} sorts by time only in a column of times. Make it a ${timeType}`,
+        );
+      types.set(cursorField, timeType);
+    }
+  }
   const fields = info.fields.map(({ name, type }) => ({ name, type: types.get(name) ?? type }));
 
   const cursorKind = strategy === "full_refresh" && info.cursor?.kind === "opaque" ? undefined : info.cursor?.kind;
   return {
     stream,
-    table: tableOf(connection, stream, traits),
     settings,
     strategy,
     write,

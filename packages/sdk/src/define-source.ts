@@ -65,12 +65,12 @@ async function* batchesOf(
 ): AsyncGenerator<Batch> {
   let ignored = 0;
   for await (const page of stream.read(request, signal)) {
-    const { records, state, position, progress, window } = page;
+    const { records, state, position, progress, window, unread } = page;
     if (!Array.isArray(records))
       throw new ConnectorError("fatal", "A stream must yield arrays of records, not one record at a time");
     ignored += page.ignored ?? 0;
     const checkpoints = state === undefined ? undefined : { [request.stream]: { state, position } };
-    yield { stream: request.stream, records, checkpoints, progress, window };
+    yield { stream: request.stream, records, checkpoints, progress, window, unread };
   }
   if (ignored > 0)
     context.log(`${request.stream}: left out ${ignored} of the API's records, as they lay outside the range asked for`);

@@ -37,6 +37,9 @@ export interface Cursor<FieldName extends string, Slice> extends CursorInfo {
   read(request: StreamRequest, readSlice: (slice: Slice) => AsyncIterable<SourceRecord[]>): AsyncIterable<Page>;
 }
 
+/** The first thing that a read left out, in any of its slices, partitions or parents. */
+type Gap = Pick<Page, "unread">;
+
 type Member<Name extends string, Value> = [Value] extends [never] ? unknown : Record<Name, Value>;
 
 /** What to read: the cursor's slice, with the parent or the partition if the stream has one. */
@@ -79,11 +82,29 @@ export function defineStream<
   const { schema, primaryKey = [], cursor, parent, partitions, changesWithParent, concurrency = 8 } = options;
   checkShape(options);
 
-  function readOne(request: StreamRequest, scope: { signal: AbortSignal }): AsyncIterable<Page> {
-    const read = (slice: unknown): AsyncIterable<SourceRecord[] | Resumable> =>
-      givingWay(options.read({ ...scope, ...(slice as object) } as Scope<Slice, Parent, Partition>), scope.signal);
+  function readOne(request: StreamRequest, scope: { signal: AbortSignal }, gap: Gap): AsyncIterable<Page> {
+    async function* read(slice: unknown): AsyncGenerator<SourceRecord[] | Resumable> {
+      const pages = options.read({ ...scope, ...(slice as object) } as Scope<Slice, Parent, Partition>);
+      for await (const page of givingWay(pages, scope.signal)) {
+        gap.unread ??= (page as Resumable | undefined)?.unread;
+        yield page;
+      }
+    }
     if (cursor) return cursor.read(request, (slice) => recordsOf(read(slice)));
     return readWhole(request, primaryKey.length > 0, (resume) => read({ resume }));
+  }
+
+  function readAll(request: StreamRequest, signal: AbortSignal, gap: Gap): AsyncIterable<Page> {
+    if (!parent && !partitions) return readOne(request, { signal }, gap);
+    return readPartitions<object>(request, {
+      keeps: cursor ? "cursors" : changesWithParent ? "list" : "nothing",
+      concurrency,
+      list: (state) =>
+        parent
+          ? listParents(parent, { ...request, state }, changesWithParent, signal, gap)
+          : listPartitions(partitions ?? []),
+      read: (scope, own) => readOne(own, { ...scope, signal }, gap),
+    });
   }
 
   return {
@@ -112,16 +133,9 @@ export function defineStream<
       const signal = AbortSignal.any([outer, ended.signal]);
       setMaxListeners(0, signal);
       try {
-        if (!parent && !partitions) return yield* readOne(request, { signal });
-        yield* readPartitions<object>(request, {
-          keeps: cursor ? "cursors" : changesWithParent ? "list" : "nothing",
-          concurrency,
-          list: (state) =>
-            parent
-              ? listParents(parent, { ...request, state }, changesWithParent, signal)
-              : listPartitions(partitions ?? []),
-          read: (scope, own) => readOne(own, { ...scope, signal }),
-        });
+        const gap: Gap = {};
+        for await (const page of readAll(request, signal, gap)) yield gap.unread ? { ...page, ...gap } : page;
+        if (gap.unread) yield { records: [], ...gap };
       } finally {
         ended.abort();
       }
@@ -163,6 +177,7 @@ async function* listParents(
   request: StreamRequest,
   onlyChanged: boolean | undefined,
   signal: AbortSignal,
+  gap: Gap,
 ): AsyncGenerator<PartitionPage<object>> {
   const { primaryKey, cursor } = await stream.describe();
   if (onlyChanged && !cursor) throw new ConfigError("changesWithParent needs a parent that has a cursor");
@@ -174,7 +189,8 @@ async function* listParents(
   // The child's settings say nothing of the parent's fields.
   const changed = { ...request, privacy: request.privacy && { ...request.privacy, excluded: [] } };
   const all = { ...changed, overlap: 0, buffer: 0, reread: undefined };
-  for await (const { records, state, position } of stream.read(onlyChanged ? changed : all, signal)) {
+  for await (const { records, state, position, unread } of stream.read(onlyChanged ? changed : all, signal)) {
+    gap.unread ??= unread;
     yield { partitions: new Map(records.map((parent) => [idOf(parent), { parent }])), state, position };
   }
 }

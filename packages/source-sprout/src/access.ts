@@ -11,7 +11,7 @@ export function ifInPlan(api: SproutApi, stream: Stream): Stream {
         yield* stream.read(request, signal);
       } catch (error) {
         if (!hasStatus(error, 403)) throw error;
-        // A wrong customer_id is a 403 too, and this throws for it.
+        // A wrong customer_id is a 403 too. This request then fails, and reports that instead.
         await api.metadata("");
         throw new ConnectorError("unavailable", `the account's plan or the token does not cover it: ${error.message}`, {
           cause: error,
@@ -44,8 +44,10 @@ export function overProfiles(api: SproutApi, define: (profiles: () => Promise<Pr
         const profiles = await all();
         const others = profiles.filter((profile) => !isX(profile));
         if (others.length === 0 || others.length === profiles.length) throw error;
+        const unread = "Sprout refused the X profiles (403), which need X's licence agreement";
+        yield { records: [], unread };
         yield* define(async () => others).read({ ...request, state }, signal);
-        api.context.log(`${request.stream}: Sprout refused the X profiles (403), which need X's licence agreement`);
+        api.context.log(`${request.stream}: ${unread}`);
       }
     },
   };

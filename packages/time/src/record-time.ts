@@ -9,7 +9,7 @@ export interface TimeOptions extends TimeSpelling {
   start: string;
 }
 
-/** As seconds this would be the year 5138, and as milliseconds it is 1973. */
+/** Smaller epochs are seconds. As seconds this would be the year 5138, and as milliseconds it is 1973. */
 export const LEAST_EPOCH_MILLISECONDS = 1e11;
 
 // Date.parse is quick, but it takes 30 February, and the machine's zone where there is no offset.
@@ -18,7 +18,7 @@ const USUAL_CLOCK = String.raw`(?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,9})
 const USUAL_INSTANT = new RegExp(String.raw`^${USUAL_DAY}[T ]${USUAL_CLOCK}(?:Z|[+-](?:0\d|1[0-4]):?[0-5]\d)$`);
 const EPOCH_TEXT = /^\d{9,}(\.\d+)?$/;
 const FINE_FRACTION = /\d\d:?\d\d:?\d\d[.,](\d{4,})/;
-// No place has this offset, so a time that keeps it was written without one.
+// Parsing defaults to an offset that no place has, which shows afterwards whether the text had its own.
 const NO_OFFSET = { zone: FixedOffsetZone.instance(1), setZone: true };
 
 export function startOf({ start, zone = "utc" }: TimeOptions): number {
@@ -39,7 +39,7 @@ export class TimeReader {
 
   /** Epoch milliseconds, or NaN if the value is no time. */
   millisecondsOf(value: unknown): number {
-    // The usual spellings are spared the slower way, which gives the same answer.
+    // A fast path for the usual spellings. The general one below gives the same answer.
     if (!this.#format) {
       if (typeof value === "string" && USUAL_INSTANT.test(value)) return Date.parse(value);
       if (Number.isInteger(value) && (value as number) < YEAR_10000) return epochMilliseconds(value as number);
@@ -48,7 +48,7 @@ export class TimeReader {
     return parts ? this.#secondOf(parts) + Number(parts.fraction.slice(0, 3).padEnd(3, "0")) : Number.NaN;
   }
 
-  /** By the format, or else as ISO 8601, or else as an epoch. */
+  /** Reads the value by the format, or else as ISO 8601, or else as an epoch. */
   partsOf(value: unknown): TimeParts | undefined {
     const isNumber = typeof value === "number" || typeof value === "bigint" || value instanceof ExactNumber;
     if (!isNumber && typeof value !== "string") return isoParts(value);
@@ -63,7 +63,7 @@ export class TimeReader {
     return parts.offset ? parts : partsAt(this.#secondOf(parts), parts.fraction, "Z");
   }
 
-  /** As the zone's clocks show it. */
+  /** The same time as the zone's clocks show it. */
   local(parts: TimeParts): TimeParts | undefined {
     return parts.offset ? partsAt(this.clock.readingAt(this.#secondOf(parts)), parts.fraction) : parts;
   }
@@ -100,6 +100,12 @@ function epochParts(epoch: number, text: string): TimeParts | undefined {
 
 export function isDateFormat(format: string): boolean {
   return !/[HhTtfF]/.test(format.replace(/'[^']*'/g, ""));
+}
+
+/** Whether a format writes ISO 8601, which a database can read as a time. */
+export function isIsoFormat(format: string): boolean {
+  const sample = DateTime.utc(2001, 2, 23, 16, 5, 6).toFormat(format);
+  return /^2001-02-23([T ]16:05(:06(\.0+)?)?(Z|\+00:?00)?)?$/.test(sample);
 }
 
 /** Whether the value names a day, with no time in it. */

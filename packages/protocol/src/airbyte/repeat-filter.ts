@@ -19,7 +19,7 @@ export class RepeatFilter {
   }
 
   isRepeat(record: SourceRecord): boolean {
-    return !this.#recent.isNew(record, orderOf(record[this.field]) ?? -Infinity);
+    return !this.#recent.isNew(record, orderOf(record[this.field]));
   }
 
   /** Adds the list of records to skip. `exact` is false if it is incomplete, so that resuming would repeat records. */

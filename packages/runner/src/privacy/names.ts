@@ -6,21 +6,37 @@ export function isSameKey(a: string, b: string): boolean {
   return plainName(a.trim()) === plainName(b.trim());
 }
 
-/** The same for `screen_name`, `screenName` and `Screen Name`, with or without spaces around, but not for `id` and `_id`. */
+/**
+ * One form for all spellings of a key: `screen_name`, `screenName`, `Screen Name:` and `$screen_name`.
+ * Only a leading underscore makes another key, as `_id` is not `id`.
+ */
 export function joinedWords(key: string): string {
-  return plainName(key.trim()).replace(/(?<=[^_])_+(?=[^_])/g, "");
+  const words = key.replace(/^[^\p{L}\p{M}\p{N}_]+/u, "");
+  return plainName(words).replace(/(?<=[^_])_+/g, "");
 }
 
-/** The same for every spelling of a path. */
+/** A key such as `$email` is a spelling of `email`, and also of `_email`, which is the name of its column. */
+export function isSpellingOf(a: string, b: string): boolean {
+  return joinedWords(a) === joinedWords(b) || isSameKey(a, b);
+}
+
+/** One form for all spellings of a path. */
 export function joinedPath(path: string[]): string {
   return splitKeys(path).map(joinedWords).join(".");
+}
+
+/** Whether protecting the path may change the field: one lies inside the other, or the field is the path in one word. */
+export function pathTouches(path: string[], field: string): boolean {
+  const [keys, own] = [splitKeys(path), splitKeys([field])];
+  const isNested = own.slice(0, keys.length).every((key, index) => isSpellingOf(key, keys[index] as string));
+  return isNested || isSpellingOf(field, keys.join("."));
 }
 
 export function lettersOf(key: string): string {
   return plainName(key).replaceAll("_", "") || key;
 }
 
-/** Whether a slip of the hand turns one into the other. */
+/** Whether one is a likely typing mistake for the other. */
 export function isTypoOf(a: string, b: string): boolean {
   const [one, other] = [lettersOf(a), lettersOf(b)];
   const length = Math.min(one.length, other.length);
@@ -39,9 +55,9 @@ export function startsWithKeys(keys: string[], start: string[]): boolean {
   return start.length <= keys.length && start.every((key, index) => isSameKey(key, keys[index] as string));
 }
 
-/** A key with dots in it stands for a nested one. */
+/** A key with dots in it stands for a nested one. A dot at its end, as in `No.`, is only punctuation. */
 export function splitKeys(path: string[]): string[] {
-  return path.flatMap((key) => key.split("."));
+  return path.flatMap((key) => key.replace(/\.+$/, "").split("."));
 }
 
 export const SPELLING_ADVICE = 'If it is right as it is, end it with "?"';

@@ -19,7 +19,7 @@ interface Place {
 
 const DEEPEST = 20;
 const MOST_PLACES = 10_000;
-/** What other languages of paths have for the root, or for an array's items. */
+/** What JSONPath and the like write for the root, or for an array's items. */
 const NOT_A_KEY = /^(?:\d*|[*$])$/;
 const INDEX = /\[[\d*]*\]/g;
 
@@ -32,7 +32,7 @@ export class PathWatch {
   #places = 0;
 
   constructor({ unconfirmed, excluded, hashed }: Privacy) {
-    this.unmatched = unconfirmed.map(({ setting, written }) => ({ setting, written, keys: written.split(".") }));
+    this.unmatched = unconfirmed.map(({ setting, written }) => ({ setting, written, keys: splitKeys([written]) }));
     this.#protected = [...excluded, ...hashed].map(splitKeys);
   }
 

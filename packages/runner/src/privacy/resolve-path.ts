@@ -23,11 +23,11 @@ export function resolvePath(written: string, info: StreamInfo, reserved: string[
   const called = (wanted: string): string[] => fieldsCalled(wanted, names, reserved);
   const isVouchedFor = written.endsWith("?") && !called(written).some((name) => name.trim().endsWith("?"));
   const text = isVouchedFor ? written.slice(0, -1) : written;
-  const keys = text.split(".");
+  const keys = splitKeys([text]);
   // The column a_b may be the field a.b, and so a copy of the b in a.
   const spellings = [text, ...called(text).filter((name) => name.includes("."))];
   const found = new Map(
-    spellings.flatMap((spelling) => pathsOf(spelling.split("."), called)).map((path) => [JSON.stringify(path), path]),
+    spellings.flatMap((spelling) => pathsOf(spelling, called)).map((path) => [JSON.stringify(path), path]),
   );
   const inside = names.filter((name) => {
     const own = splitKeys([name]);
@@ -63,10 +63,14 @@ function fieldsCalled(wanted: string, names: string[], reserved: string[]): stri
 }
 
 /** A field's name may have dots in it, so every way of splitting the keys is tried. */
-function pathsOf(keys: string[], called: (wanted: string) => string[]): FieldPath[] {
-  return keys.flatMap((_, last) =>
-    called(keys.slice(0, last + 1).join(".")).map((field): FieldPath => [field, ...keys.slice(last + 1)]),
-  );
+function pathsOf(text: string, called: (wanted: string) => string[]): FieldPath[] {
+  const keys = splitKeys([text]);
+  return keys.flatMap((_, last) => {
+    const below = keys.slice(last + 1);
+    return called(below.length > 0 ? keys.slice(0, last + 1).join(".") : text).map(
+      (field): FieldPath => [field, ...below],
+    );
+  });
 }
 
 function schemaOfField(field: string, { fields }: StreamInfo, schema: ValueSchema | undefined): ValueSchema | boolean {

@@ -11,7 +11,7 @@ interface Protector {
   mask: MessageMask;
 }
 
-const protects = ({ exclude_columns, hash_columns }: PrivacySettings): boolean =>
+export const protects = ({ exclude_columns, hash_columns }: PrivacySettings): boolean =>
   Boolean(exclude_columns?.length || hash_columns?.length);
 
 function protectsAnyStream({ settings }: Protector): boolean {

@@ -1,7 +1,7 @@
-import type { Field, TimeSpelling } from "connector/contracts";
-import { isoParts, type TimeParts, TimeReader } from "connector/time";
+import type { ColumnType, Field, TimeSpelling } from "connector/contracts";
+import { isoParts, LEAST_EPOCH_MILLISECONDS, SECOND, type TimeParts, TimeReader } from "connector/time";
 import { unlessPlain } from "./cells.js";
-import type { CellWriter } from "./misfit.js";
+import { type CellWriter, Misfit } from "./misfit.js";
 import { isMidnight, writeDate, writeLocalTimestamp, writeTimestamp } from "./time-cells.js";
 
 /** The field of a stream's cursor and, if that holds times, how they are written. */
@@ -14,6 +14,7 @@ export interface CursorSpelling {
 export function cursorTimeCell(
   { name, type }: Field,
   { cursorField, cursorTime }: CursorSpelling,
+  usual: CellWriter,
 ): CellWriter | undefined {
   if (!cursorTime) return undefined;
   const reader = new TimeReader(cursorTime);
@@ -25,14 +26,38 @@ export function cursorTimeCell(
       ? unlessPlain(type, (value) => timestamp(isoParts(value)))
       : undefined;
 
-  const writers: Partial<Record<Field["type"], typeof timestamp>> = {
-    timestamp,
-    local_timestamp: (parts) => writeLocalTimestamp(parts && reader.local(parts)),
-    date: (parts) => writeDate(parts && (isMidnight(parts) ? parts : reader.local(parts))),
+  const timeCell = (write: typeof timestamp): CellWriter => {
+    const cell: CellWriter = (value) => write(reader.partsOf(value));
+    // A format may give a usual spelling another meaning, as yyyy-dd-MM does.
+    return cursorTime.format ? cell : unlessPlain(type, cell);
   };
-  const write = writers[type];
-  if (!write) return undefined;
-  const cell: CellWriter = (value) => write(reader.partsOf(value));
-  // A format may give a usual spelling another meaning, as yyyy-dd-MM does.
-  return cursorTime.format ? cell : unlessPlain(type, cell);
+  if (type === "timestamp") return timeCell(timestamp);
+  if (type === "local_timestamp") return timeCell((parts) => writeLocalTimestamp(parts && reader.local(parts)));
+  if (type === "date") return timeCell((parts) => dayCell(parts, reader));
+  return isNumeric(type) && !cursorTime.format ? epochCell(usual, reader) : undefined;
+}
+
+// A backfill finds the rows to replace by their cursor column. So a time that does not fit is rounded down, not nulled.
+
+function dayCell(parts: TimeParts | undefined, reader: TimeReader): ReturnType<CellWriter> {
+  const local = parts && reader.local(parts);
+  if (!parts || !local) return writeDate(undefined);
+  const isExact = isMidnight(local) || (isMidnight(parts) && parts.date === local.date);
+  return isExact ? local.date : new Misfit("has a time of day", "rounded", local.date);
+}
+
+function epochCell(write: CellWriter, reader: TimeReader): CellWriter {
+  return (value) => {
+    const cell = write(value);
+    if (typeof cell === "string" || cell.change !== "nulled") return cell;
+    const time = reader.millisecondsOf(value);
+    if (Number.isNaN(time)) return cell;
+    const isMilliseconds = Number(String(value)) >= LEAST_EPOCH_MILLISECONDS;
+    return new Misfit(cell.reason, "rounded", `${isMilliseconds ? time : Math.floor(time / SECOND)}`);
+  };
+}
+
+/** Whether a column of this type can hold an epoch. */
+export function isNumeric(type: ColumnType | undefined): boolean {
+  return type === "integer" || type === "big_integer" || type === "number" || type === "decimal";
 }

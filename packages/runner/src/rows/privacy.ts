@@ -1,7 +1,7 @@
 import { createHmac, hash } from "node:crypto";
 import { SOURCE_CHANGES, type SourceChange, type SourceRecord, stringifyJson } from "connector/contracts";
 import { hasMembers, jsonIn } from "../privacy/json-text.js";
-import { joinedPath, joinedWords, lettersOf, splitKeys } from "../privacy/names.js";
+import { isSpellingOf, joinedPath, lettersOf, splitKeys } from "../privacy/names.js";
 import { asText } from "./text-cells.js";
 
 /** A top-level field's name, then the keys below it. Arrays and JSON text on the way are searched too. */
@@ -26,7 +26,7 @@ interface Action {
   unsearchable: Change;
 }
 
-// Objects that are keyed by ids never repeat a key.
+// Limits the cache of keys, which objects that are keyed by ids would grow without end.
 const MOST_REMEMBERED_KEYS = 10_000;
 
 /** Returns copies of records without their excluded values and with the hashed ones replaced. */
@@ -65,7 +65,7 @@ export function privacyFilter(
     const changed = changes.reduce<unknown>((value, change) => change(value), record) as WithChanges;
     const given = changed?.[SOURCE_CHANGES];
     if (!given && flags.length === 0) return changed;
-    // A source's account of a change may include the original.
+    // A source's own note of a change may quote the original value, so only these members are kept.
     const all = [...(given ?? []).map(({ field, change, reason }) => ({ field, change, reason })), ...flags];
     flags = [];
     return { ...changed, [SOURCE_CHANGES]: all };
@@ -100,9 +100,7 @@ function at(keys: string[], action: Action): Change {
 /** What to do with the member of this name. Every spelling counts, so that a source which alters one leaks nothing. */
 function under(name: string, keys: string[], action: Action): Change | undefined {
   const own = splitKeys([name]);
-  const isOnPath = own
-    .slice(0, keys.length)
-    .every((key, index) => joinedWords(key) === joinedWords(keys[index] as string));
+  const isOnPath = own.slice(0, keys.length).every((key, index) => isSpellingOf(key, keys[index] as string));
   return isOnPath ? at(keys.slice(own.length), action) : undefined;
 }
 

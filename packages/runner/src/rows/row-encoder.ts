@@ -70,7 +70,7 @@ export class RowEncoder {
     this.#slots = new Map(
       shape.fields.map((field, index) => [
         field.name,
-        { index, write: cursorTimeCell(field, shape) ?? writers[field.type] },
+        { index, write: cursorTimeCell(field, shape, writers[field.type]) ?? writers[field.type] },
       ]),
     );
     this.#blank = names.map(() => "");

@@ -36,7 +36,7 @@ export function highestTime<const FieldName extends string>(
       const time = reader.millisecondsOf(value);
       return Number.isFinite(time) ? time : undefined;
     },
-    // In whole seconds, as an API that takes no fractions would otherwise be asked for less than is wanted.
+    // Rounded down to a second, so that an API that takes no fractions leaves nothing out.
     rewind: (time) => reader.clock.settled(Math.floor((time - lookback) / SECOND) * SECOND),
     leastAfter: (time) => reader.clock.settled(time),
     ceiling: (now) => now,
@@ -97,7 +97,7 @@ function highest<FieldName extends string, Value extends number | bigint, Since>
         const isPastStart = top !== undefined && scale.rewind(top) > scale.start;
         return isPastStart ? scale.rewind(top as Value) : scale.start;
       };
-      // After `start` has moved back, the API can only be asked for everything. What was read before is passed over.
+      // After `start` has moved back, the API can only be asked for everything. What was read before is skipped.
       const addsHistory = scale.start < readFrom;
       const goesOnFrom = floor();
       const since = addsHistory ? scale.start : goesOnFrom;
@@ -124,12 +124,21 @@ function highest<FieldName extends string, Value extends number | bigint, Since>
           }
           if (recent.isNew(record, value)) records.push(record);
         }
+        if (request.appends && recent.hasTooManyWithoutValue) throw tooManyUndated(field);
         recent.forgetBelow(floor());
         yield { records, ignored, ...(ascending && !addsHistory && records.length > 0 && checkpoint(false)) };
       }
       yield { records: [], ...checkpoint(true) };
     },
   };
+}
+
+export function tooManyUndated(field: string): ConnectorError {
+  return new ConnectorError(
+    "needs-person",
+    `Too many records have no usable ${field} to remember them all, so an appending stream could get them twice. ` +
+      "Correct the cursor's field or format, or deduplicate the stream",
+  );
 }
 
 export function outOfOrder(field: string, value: unknown): ConnectorError {

@@ -18,6 +18,9 @@ import { type Format, MEDIA_TYPES, parserFor } from "./formats.js";
 import type { FetchedPage, Paginator } from "./paginators.js";
 import { type Picker, pick, type Untyped } from "./pick.js";
 
+/** Statuses that say that records cannot be had, and not that there are none. */
+const WITHHELD = [401, 402, 403, 423, 429, 451];
+
 /** How to read replies. Set it for the whole API, or for one stream. */
 export interface ReplyOptions {
   /** Default: `json`. */
@@ -93,8 +96,10 @@ export class RestApi extends HttpClient {
           return { url: reply.url, headers: reply.headers, body, records };
         });
       } catch (error) {
-        if (token === undefined && emptyOn.some((status) => hasStatus(error, status))) return { records: [] };
-        throw error;
+        const status = token === undefined ? emptyOn.find((each) => hasStatus(error, each)) : undefined;
+        if (status === undefined) throw error;
+        const isWithheld = WITHHELD.includes(status) || status >= 500;
+        return isWithheld ? { records: [], unread: `the API answered a request with ${status}` } : { records: [] };
       }
       const next = paginate?.next(page, token);
       // A page number is always new, so only repeated records can show that the API ignores it.

@@ -22,7 +22,8 @@ export function dayWindows<const FieldName extends string>(
   const dateOf = (time: DateTime): string => time.toISODate() as string;
 
   const isIn = ([from, to]: TimeRange, { [field]: value }: SourceRecord, appends = false): boolean => {
-    // A date may be any time of its day, but an appended row is replaced only if the day's start is in the range.
+    // A record with only a date is kept, as it may be from any time of that day. When appending, it counts as
+    // the day's start, because that decides whether its stored row is replaced.
     const time = !appends && isDateOnly(value, format) ? Number.NaN : reader.millisecondsOf(value);
     return !(time < from || time >= to);
   };

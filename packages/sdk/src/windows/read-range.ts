@@ -47,7 +47,7 @@ export async function* readRange(
   }
 }
 
-/** A record outside its slice belongs to another, which delivers it. */
+/** A record outside its slice is left out, since the slice that holds its time delivers it. */
 function belongs(time: number, slice: TimeRange, rules: RangeRules): boolean {
   return !(time < slice[0] || time >= slice[1]) || rules.keepsOutsider(time, slice);
 }
@@ -64,7 +64,7 @@ async function* inAnyOrder(
   yield { records: [], through: slice[1] };
 }
 
-/** Sorted records allow a checkpoint on every page. Those of the last second or day wait, as more of it may follow. */
+/** Sorted records allow a checkpoint on every page. Those of the latest second or day wait, as more of them may follow. */
 async function* inOrder(
   pages: AsyncIterable<SourceRecord[]>,
   slice: TimeRange,

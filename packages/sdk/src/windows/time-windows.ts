@@ -1,14 +1,7 @@
-import {
-  ConnectorError,
-  type SourceRecord,
-  type StreamRequest,
-  type TimeRange,
-  type WindowRules,
-} from "connector/contracts";
+import type { SourceRecord, StreamRequest, TimeRange, WindowRules } from "connector/contracts";
 import {
   advance,
   CoverageMap,
-  DAY,
   gridOf,
   isDateOnly,
   type Limits,
@@ -25,7 +18,9 @@ import { DateTime } from "luxon";
 import type { Cursor } from "../define-stream.js";
 import { interleave } from "../streams/interleave.js";
 import type { Page } from "../streams/page.js";
+import { AppendedDays, type Pages } from "./appended-days.js";
 import { type RangeRules, type Reached, readRange } from "./read-range.js";
+import { UndatedRecords } from "./undated-records.js";
 
 /** `from` is included and `to` is not. Both are whole seconds, in the cursor's zone. */
 export interface Window {
@@ -90,22 +85,8 @@ export function windowCursor<FieldName extends string>(
     const time = reader.millisecondsOf(record[field]);
     return time >= from && time < to;
   };
-  const days = gridOf({ unit: "day", zone });
-
-  /** Keeps a record that has only a date for the one slice in which its day ends. `isLast` if no slice will follow. */
-  function endsIn([from, to]: TimeRange, isLast: boolean, { [field]: value }: SourceRecord): boolean {
-    const dayStart = isDateOnly(value, format) ? reader.millisecondsOf(value) : Number.NaN;
-    if (Number.isNaN(dayStart)) return true;
-    const dayEnd = days.shift(dayStart, DAY);
-    if (dayStart >= to || dayEnd <= from) return false;
-    if (dayEnd <= to || isLast) return true;
-    // The next slice may or may not bring it again, so to keep it could double it and to drop it could lose it.
-    throw new ConnectorError(
-      "needs-person",
-      `${field} has only a date (${value}) and a window ends within that day, so an appending stream could get the record twice. ` +
-        "Read it with dayWindows in place of timeWindows, or deduplicate the stream",
-    );
-  }
+  const appendedDays = new AppendedDays(field, options);
+  const isUndated = (record: SourceRecord): boolean => Number.isNaN(reader.millisecondsOf(record[field]));
 
   async function plan(
     request: StreamRequest,
@@ -123,8 +104,10 @@ export function windowCursor<FieldName extends string>(
     const total = remaining();
     let window: TimeRange | undefined;
     let ignored = 0;
-    // A row outside the range, or without a time, is not replaced, so it would stay beside its new copy.
+    // A backfill replaces only the rows in its range, so any other record would be appended a second time.
     const replaced = request.appends ? request.reread?.range : undefined;
+    const stored = new CoverageMap(request.state);
+    const undated = new UndatedRecords(request.state, field, isUndated);
 
     const rangeRules: RangeRules = {
       field,
@@ -133,7 +116,8 @@ export function windowCursor<FieldName extends string>(
       ascending,
       timeOf,
       keepsOutsider(time, [, to]) {
-        // No window would ever reach a record dated 2099. Each sync repeats it, which only an overlap allows.
+        // No window would ever reach a record dated 2099, so the last one takes it. Every sync then repeats it,
+        // which is harmless only to a stream that already has an overlap.
         const isKept = request.overlap > 0 && to === limits.readUntil && time > Math.max(request.now, Date.now());
         if (!isKept) ignored++;
         return isKept;
@@ -141,20 +125,25 @@ export function windowCursor<FieldName extends string>(
       shrinkOn: (error, slice) => options.shrinkOn?.(error, toWindow(slice)) ?? false,
     };
 
-    async function* datedOnce(pages: AsyncIterable<SourceRecord[]>, slice: TimeRange): AsyncGenerator<SourceRecord[]> {
-      const isLast = !request.incremental && slice[1] === limits.readUntil;
-      for await (const page of pages) {
-        const records = page.filter((record) => endsIn(slice, isLast, record));
-        ignored += page.length - records.length;
-        yield records;
+    /** The records of one request, as an appending stream can take them. */
+    function askToAppend(read: PlannedRead, slice: TimeRange, ask: (slice: TimeRange) => Pages): Pages {
+      let pages = ask(slice);
+      if (read.purpose === "new" && request.overlap === 0 && slice[0] === read.range[0]) {
+        // Partitions that are read together mostly have one coverage, which is then checked once.
+        const coverages = read.partitions.map((id) => stored.get(id));
+        for (const last of new Map(coverages.map((each) => [JSON.stringify(each), each])).values())
+          pages = appendedDays.refusingRepeats(pages, slice[0], last, ask);
       }
+      const isLast = !request.incremental && slice[1] === limits.readUntil;
+      return undated.note(unit === "second" ? appendedDays.endingIn(pages, slice, isLast, () => ignored++) : pages);
     }
 
-    async function* lane(read: PlannedRead): AsyncGenerator<Reached & { read: PlannedRead }> {
+    async function* readPlanned(read: PlannedRead): AsyncGenerator<Reached & { read: PlannedRead }> {
       const { partitions, changed, range } = read;
-      const ask = (created: TimeRange, within = changed): AsyncIterable<SourceRecord[]> => {
-        const pages = readSlice({ window: toWindow(created), partitions, changed: within && toWindow(within) });
-        return request.appends && unit === "second" ? datedOnce(pages, created) : pages;
+      const ask = (created: TimeRange, within = changed): Pages => {
+        const pagesOf = (slice: TimeRange): Pages =>
+          readSlice({ window: toWindow(slice), partitions, changed: within && toWindow(within) });
+        return request.appends ? askToAppend(read, created, pagesOf) : pagesOf(created);
       };
       if (changed && trackChanges === "alone") {
         const anyTime = { ...rangeRules, ascending: false, timeOf: () => Number.NaN };
@@ -169,23 +158,33 @@ export function windowCursor<FieldName extends string>(
     }
 
     for (const purpose of PURPOSES) {
-      const lanes = reads.filter((read) => read.purpose === purpose).map(lane);
+      const readers = reads.filter((read) => read.purpose === purpose).map(readPlanned);
       const steps =
-        lanes.length === 1 && lanes[0]
-          ? lanes[0]
-          : interleave(lanes, GROUPS_AT_ONCE, ({ through }) => through !== undefined);
+        readers.length === 1 && readers[0]
+          ? readers[0]
+          : interleave(readers, GROUPS_AT_ONCE, ({ through }) => through !== undefined);
       for await (const { records, through, read } of steps) {
         const kept = replaced ? records.filter((record) => isIn(replaced, record)) : records;
-        const page: Page = { records: kept, ignored: ignored + records.length - kept.length };
+        const page: Page = {
+          records: request.appends ? kept.filter((record) => undated.isNew(record)) : kept,
+          ignored: ignored + records.length - kept.length,
+        };
         ignored = 0;
         if (through !== undefined) {
-          for (const id of read.partitions) state.set(id, advance(state.get(id), read, through, limits));
+          const mark = request.appends && read.purpose === "new" && { waitsForDayEnd: true as const };
+          for (const id of read.partitions)
+            state.set(id, { ...advance(state.get(id), read, through, limits), ...mark });
           if (!read.changed) {
             window = [Math.min(window?.[0] ?? Infinity, read.range[0]), Math.max(window?.[1] ?? -Infinity, through)];
             unread.set(read, read.range[1] - through);
           }
           const progress = total && 1 - remaining() / total;
-          Object.assign(page, { state: state.toState(), position: state.position(everyPartition), progress, window });
+          Object.assign(page, {
+            state: { ...state.toState(), ...undated.toState() },
+            position: state.position(everyPartition),
+            progress,
+            window,
+          });
         }
         yield page;
       }

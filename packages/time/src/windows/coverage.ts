@@ -8,9 +8,11 @@ export interface Coverage {
   resumeAt?: number;
   /** Changes to covered records have been read up to here. */
   changedUntil?: number;
+  /** An appending stream's last read took no date-only record of a day that had not ended. 0.1.0 did take them. */
+  waitsForDayEnd?: true;
 }
 
-type StoredCoverage = { covered: [string, string][]; resumeAt?: string; changedUntil?: string };
+type StoredCoverage = { covered: [string, string][]; resumeAt?: string; changedUntil?: string; waitsForDayEnd?: true };
 
 /** The state of a window cursor: the coverage of each partition, by its id. */
 export class CoverageMap {
@@ -23,19 +25,21 @@ export class CoverageMap {
   }
 
   get(partition: string): Coverage {
-    const { covered = [], resumeAt, changedUntil } = this.#stored.get(partition) ?? {};
+    const { covered = [], resumeAt, changedUntil, waitsForDayEnd } = this.#stored.get(partition) ?? {};
     return {
       covered: covered.map(([from, to]): TimeRange => [Date.parse(from), Date.parse(to)]),
       resumeAt: resumeAt === undefined ? undefined : Date.parse(resumeAt),
       changedUntil: changedUntil === undefined ? undefined : Date.parse(changedUntil),
+      waitsForDayEnd,
     };
   }
 
-  set(partition: string, { covered, resumeAt, changedUntil }: Coverage): void {
+  set(partition: string, { covered, resumeAt, changedUntil, waitsForDayEnd }: Coverage): void {
     this.#stored.set(partition, {
       covered: covered.map(([from, to]): [string, string] => [isoTime(from), isoTime(to)]),
       resumeAt: resumeAt === undefined ? undefined : isoTime(resumeAt),
       changedUntil: changedUntil === undefined ? undefined : isoTime(changedUntil),
+      waitsForDayEnd,
     });
   }
 
@@ -45,7 +49,7 @@ export class CoverageMap {
     return ends.length === 0 ? undefined : ends.reduce((a, b) => (Date.parse(a) <= Date.parse(b) ? a : b));
   }
 
-  toState(): Json {
+  toState(): { partitions: Json } {
     return { partitions: Object.fromEntries(this.#stored) };
   }
 }

@@ -23,7 +23,7 @@ export function ceiling(grid: Grid, time: number): number {
   return floor === time ? time : grid.shift(floor, grid.unit);
 }
 
-/** Every second, except within an hour that the clocks repeat: a time without an offset could lie on either side. */
+/** Every second, except within an hour that the clocks repeat, where a time without an offset is ambiguous. */
 function seconds(zone: string): Grid {
   const clock = new WallClock(zone);
   return {

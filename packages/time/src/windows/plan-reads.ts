@@ -16,7 +16,7 @@ export interface PlannedRead {
 /** When a read takes place, with its margins. */
 type Timing = Pick<StreamRequest, "now" | "overlap" | "buffer" | "readBuffer">;
 
-/** What a cursor's rules come to for one read. */
+/** The bounds of one read, from the cursor's rules and the read's timing. */
 export interface Limits {
   start: number;
   /** The end of what may count as covered. */
@@ -25,6 +25,8 @@ export interface Limits {
   readUntil: number;
   /** Where the overlap before a time begins. */
   rewind(time: number): number;
+  /** The latest time, up to this one, at which a window may begin. */
+  floor(time: number): number;
   trackChanges: boolean;
 }
 
@@ -37,6 +39,7 @@ export function limitsOf(rules: WindowRules, timing: Timing, trackChanges = fals
     end,
     readUntil: timing.readBuffer ? grid.floor(timing.now + SECOND) : end,
     rewind: (time) => grid.shift(time, -overlap),
+    floor: grid.floor,
     trackChanges,
   };
 }
@@ -92,7 +95,9 @@ function rereads({ covered }: Coverage, range: TimeRange, limit: TimeRange[]): N
 function catchUp({ covered, resumeAt, changedUntil }: Coverage, limits: Limits): Need[] {
   const { start, end, readUntil, rewind } = limits;
   const lastEnd = covered.at(-1)?.[1];
-  const from = Math.max(start, resumeAt ?? (lastEnd === undefined ? start : rewind(lastEnd)));
+  const usual = lastEnd === undefined ? start : rewind(lastEnd);
+  // `timeWindows` may have stopped within a day that `dayWindows` now reads.
+  const from = Math.max(start, resumeAt === undefined ? usual : limits.floor(resumeAt));
   const history = gaps(covered, [start, Math.min(from, end)]).map((range): Need => ({ purpose: "history", range }));
   if (from >= readUntil || readUntil < (lastEnd ?? start)) return history;
   const needs: Need[] = [{ purpose: "new", range: [from, readUntil] }, ...history];
