@@ -137,3 +137,16 @@ describe("a cursor with a format orders a key's versions", () => {
     expect(await project.run("sync")).toMatchObject({ code: 2, stderr: expect.stringContaining("dd-MM-yyyy") });
   });
 });
+
+test.for([
+  ["merging", {}],
+  ["appending", APPENDING],
+])("a backfill that ends within a day keeps that day's dates in a timestamp column, %s", async ([, settings]) => {
+  const entries = series("2025-10-04T05:00:00Z", 6, 86_400_000, spelled("yyyy-MM-dd"));
+  const project = timeProject({ filters: "firstDay" }, entries, settings);
+  await project.ok("sync");
+  project.serve(entries.filter(({ record }) => record.id !== 2));
+  await project.ok("backfill", "--since", "2025-10-05T05:00:00Z", "--until", "2025-10-08T17:00:00Z", "--remove");
+  await project.ok("sync");
+  expect(await project.column("id")).toEqual([0, 1, 3, 4, 5]);
+});

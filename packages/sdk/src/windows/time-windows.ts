@@ -2,6 +2,7 @@ import type { SourceRecord, StreamRequest, TimeRange, WindowRules } from "connec
 import {
   advance,
   CoverageMap,
+  DAY,
   gridOf,
   isDateOnly,
   type Limits,
@@ -85,20 +86,23 @@ export function windowCursor<FieldName extends string>(
     const time = reader.millisecondsOf(record[field]);
     return time >= from && time < to;
   };
+  const hasTime = (record: SourceRecord): boolean => !Number.isNaN(timeOf(record));
   const appendedDays = new AppendedDays(field, options);
   const isUndated = (record: SourceRecord): boolean => Number.isNaN(reader.millisecondsOf(record[field]));
 
   async function plan(
     request: StreamRequest,
-  ): Promise<{ limits: Limits; everyPartition: string[]; state: CoverageMap; reads: PlannedRead[] }> {
+  ): Promise<{ limits: Limits; groups: string[][]; state: CoverageMap; reads: PlannedRead[] }> {
     const limits = limitsOf(rules, request, trackChanges !== false && !request.reread);
     const groups = (await options.partitions?.()) ?? [[""]];
     const state = new CoverageMap(request.state);
-    return { limits, everyPartition: groups.flat(), state, reads: planReads(groups, state, request, limits) };
+    return { limits, groups, state, reads: planReads(groups, state, request, limits) };
   }
 
   const readWindows: Cursor<FieldName, WindowSlice>["read"] = async function* (request, readSlice) {
-    const { limits, everyPartition, state, reads } = await plan(request);
+    const { limits, groups, state, reads } = await plan(request);
+    const everyPartition = groups.flat();
+    let hasTimes = unit === "day";
     const unread = new Map(reads.flatMap((read) => (read.changed ? [] : [[read, read.range[1] - read.range[0]]])));
     const remaining = (): number => [...unread.values()].reduce((sum, length) => sum + length, 0);
     const total = remaining();
@@ -164,6 +168,7 @@ export function windowCursor<FieldName extends string>(
           ? readers[0]
           : interleave(readers, GROUPS_AT_ONCE, ({ through }) => through !== undefined);
       for await (const { records, through, read } of steps) {
+        hasTimes ||= records.some(hasTime);
         const kept = replaced ? records.filter((record) => isIn(replaced, record)) : records;
         const page: Page = {
           records: request.appends ? kept.filter((record) => undated.isNew(record)) : kept,
@@ -189,6 +194,23 @@ export function windowCursor<FieldName extends string>(
         yield page;
       }
     }
+
+    // A backfill replaces the rows of a day that begins within its range. An API that takes only dates has left them out.
+    const day = hasTimes ? undefined : dayCutBy(request.reread?.range, zone);
+    if (!day) return;
+    for (const read of planReads(groups, state, { ...request, reread: { ...request.reread, range: day } }, limits)) {
+      if (read.range[1] < day[1]) continue;
+      for await (const records of readSlice({ window: toWindow(day), partitions: read.partitions })) {
+        if (records.some(hasTime)) return;
+        yield { records: records.filter((record) => isIn(day, record)) };
+      }
+      for (const id of read.partitions) state.set(id, advance(state.get(id), read, day[1], limits));
+      yield {
+        records: [],
+        state: { ...state.toState(), ...undated.toState() },
+        position: state.position(everyPartition),
+      };
+    }
   };
 
   return {
@@ -200,4 +222,12 @@ export function windowCursor<FieldName extends string>(
       (await plan(request)).reads.flatMap(({ changed, range }) => (changed ? [] : [range])),
     read: readWindows,
   };
+}
+
+/** The day that begins within the range and ends after it, if there is one. */
+function dayCutBy(range: TimeRange | undefined, zone: string): TimeRange | undefined {
+  if (!range || range[1] === Infinity) return undefined;
+  const days = gridOf({ unit: "day", zone });
+  const start = days.floor(range[1]);
+  return start >= range[0] && start < range[1] ? [start, days.shift(start, DAY)] : undefined;
 }
