@@ -31,22 +31,39 @@ export function checkpoint(table: KnownTable, event: Reached, { now }: Moment): 
 
 type Moved = { state: State; isNews: boolean };
 
-function onLiveLane(state: State, { work, read, isLast }: Reached, changes: Partial<LiveState>, now: number): Moved {
+function onLiveLane(
+  state: State,
+  { work, read, isLast, unread: leftOut }: Reached,
+  changes: Partial<LiveState>,
+  now: number,
+): Moved {
   const before = state.live;
-  const live = movedLive(before, { ...changes, pullStartedAt: isLast ? undefined : read.extractedSince }, work, now);
+  // What a read has left out counts until a new one begins.
+  const unread = read.removal && (leftOut ?? (before.pullStartedAt === undefined ? undefined : before.unread));
+  const pullStartedAt = isLast ? undefined : read.extractedSince;
+  const live = movedLive(before, { ...changes, pullStartedAt, unread }, work, now);
   // With a removal to come, the sync is done only once that has been published.
   if (isLast && !read.removal) live.synced = { at: now, job: work.job };
   // Without a cursor, a checkpoint only resumes this read. The next one starts from the beginning.
   if (isLast && !work.plan.cursorKind) live.cursor = null;
   const endsFirstOrResumed = isLast && (!before.synced || before.pullStartedAt !== undefined);
-  return { state: { ...state, live }, isNews: endsFirstOrResumed || !sameJson(live.cursor, before.cursor) };
+  return {
+    state: { ...state, live },
+    isNews: endsFirstOrResumed || unread !== before.unread || !sameJson(live.cursor, before.cursor),
+  };
 }
 
-function onRefreshLane(state: State, { isLast }: Reached, changes: Partial<LaneState>, now: number): Moved {
+function onRefreshLane(
+  state: State,
+  { isLast, unread: leftOut }: Reached,
+  changes: Partial<LaneState>,
+  now: number,
+): Moved {
   const before = state.intent as Intent;
-  const intent = { ...before, ...changes, at: now, complete: before.complete || isLast };
+  const unread = before.unread ?? leftOut;
+  const intent = { ...before, ...changes, unread, at: now, complete: before.complete || isLast };
   return {
     state: { ...state, intent },
-    isNews: intent.complete !== before.complete || !sameJson(intent.cursor, before.cursor),
+    isNews: intent.complete !== before.complete || unread !== before.unread || !sameJson(intent.cursor, before.cursor),
   };
 }

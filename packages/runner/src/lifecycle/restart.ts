@@ -13,6 +13,7 @@ export function restarted(intent: Intent, { cursor, position, at }: LiveState, {
     cursor: null,
     position: undefined,
     contents: usesTempTable(intent) ? undefined : intent.contents,
+    unread: undefined,
     complete: false,
   };
 }

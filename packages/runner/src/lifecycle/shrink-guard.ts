@@ -17,7 +17,12 @@ export function assertMayRemove({ state }: KnownTable, work: Work, step: Removin
   const { max_shrink: most } = plan.settings;
   const isFew = before - left <= FEW_ROWS && (most === undefined || most > HALF);
   const isOrdinary = followsRead && (left === 0 ? plan.mayBeEmpty : isFew);
-  if (work.allowShrink || isOrdinary || before - left <= before * (most ?? HALF)) return;
+  const unread = most === 1 ? undefined : (work.lane === "refresh" ? state.intent : state.live)?.unread;
+  // Rows that cannot be matched by key may go even where the count stays the same.
+  const isUnmatched = plan.write === "append" || (step.kind === "swap" && !step.sameKey);
+  const mayTakeUnread = unread !== undefined && (isUnmatched ? before : measure.removed) > 0;
+  const isWithinLimit = isOrdinary || before - left <= before * (most ?? HALF);
+  if (work.allowShrink || (isWithinLimit && !mayTakeUnread)) return;
 
   const outcome =
     step.kind === "close-unseen" ? "would stay current, so none was closed" : "would be left, so none was removed";
@@ -25,5 +30,8 @@ export function assertMayRemove({ state }: KnownTable, work: Work, step: Removin
     ? `The source may have a short memory, or the credentials less access. Go ahead with ${spell(`${commandOf(intent)} --allow-shrink`)}, ` +
       `or keep the rows with ${spell("refresh --abandon")}`
     : `The read may have been cut short, and the next sync reads afresh. If it is right, run ${spell("sync --allow-shrink", plan.stream)}`;
-  throw new ConnectorError("needs-person", `only ${left} of ${before} rows ${outcome}. ${ways}`);
+  const cause = mayTakeUnread
+    ? `the read was not complete, so no row was removed or closed: ${unread}`
+    : `only ${left} of ${before} rows ${outcome}`;
+  throw new ConnectorError("needs-person", `${cause}. ${ways}`);
 }

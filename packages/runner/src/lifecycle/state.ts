@@ -92,6 +92,8 @@ export interface LaneState {
   contents?: { at: number; hasRows: boolean };
   /** The archive's files of the last commit, so that a kill cannot keep them out of a manifest. */
   archived?: Manifest;
+  /** What the source has left out of a read that ends in a removal. */
+  unread?: string;
 }
 
 export interface LiveState extends LaneState {

@@ -105,6 +105,8 @@ export type Event =
       isLast: boolean;
       load?: Load;
       archived?: Manifest;
+      /** What the source has left out of this read so far. */
+      unread?: string;
     }
   /** What `next` asked for has been read and committed. */
   | { kind: "complete"; work: Work; next: Next }

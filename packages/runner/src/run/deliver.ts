@@ -15,7 +15,7 @@ export async function deliver(
     const manifests: (Manifest | undefined)[] = [];
     for (const delivery of deliveries) manifests.push(await upload(job, delivery));
     await turn;
-    const updates = deliveries.map(({ task: { table, work }, read, checkpoint, isLast, load }, index) => ({
+    const updates = deliveries.map(({ task: { table, work }, read, checkpoint, isLast, load, unread }, index) => ({
       table,
       transition: table.advance({
         kind: "checkpoint",
@@ -24,6 +24,7 @@ export async function deliver(
         checkpoint,
         isLast,
         load,
+        unread,
         archived: manifests[index],
       }),
     }));

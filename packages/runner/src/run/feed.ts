@@ -22,6 +22,7 @@ export interface Delivery {
   checkpoint?: Checkpoint;
   isLast: boolean;
   window?: TimeRange;
+  unread?: string;
 }
 
 /** Takes one read's batches to its spool, and remembers the last checkpoint among them. */
@@ -35,6 +36,7 @@ export class Feed {
   #sentAhead: Promise<void> = Promise.resolve();
   #sendsAhead = true;
   #sending = 0;
+  #unread?: string;
   #due?: Pick<Delivery, "checkpoint" | "isLast" | "window">;
 
   constructor(
@@ -69,7 +71,14 @@ export class Feed {
     return this.#sending > 0;
   }
 
-  add({ stream, records, extractedAt = extractionTime(this.task.table.state, Date.now()), progress }: Batch): void {
+  add({
+    stream,
+    records,
+    extractedAt = extractionTime(this.task.table.state, Date.now()),
+    progress,
+    unread,
+  }: Batch): void {
+    this.#unread ??= unread;
     if (records.length > 0) {
       const iso = (time: number): string => new Date(Math.max(time, this.read.extractedSince ?? 0)).toISOString();
       const shared = Array.isArray(extractedAt) ? undefined : iso(extractedAt);
@@ -123,6 +132,7 @@ export class Feed {
       task: this.task,
       read: this.read,
       ...due,
+      unread: this.#unread,
       ...this.#spool.take(),
       sentAhead: this.#sentAhead,
       rawFile: this.#raw?.take(),
