@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { type Layout, ownColumns } from "connector/contracts";
-import { joinedWords } from "../privacy/names.js";
+import { pathTouches } from "../privacy/names.js";
 import { mergesByHash, type StreamPlan } from "../stream-plan.js";
 import type { Contract, Shape, TableState, Terms } from "./state.js";
 
@@ -119,7 +119,7 @@ export function stalePaths({ contract: made }: Terms, { contract: { privacy: aft
 /** Whether rows of the table can be matched with those of a rebuild. */
 export function keepsKey(table: TableState, wanted: Required<Terms>): boolean {
   const stale = stalePaths(table, wanted);
-  const isRehashed = wanted.contract.key.some((field) => stale.some((path) => concerns(path, field)));
+  const isRehashed = wanted.contract.key.some((field) => stale.some((path) => pathTouches(path, field)));
   return sameShape(table.shape, wanted.shape) && table.damage?.keepsKey !== false && !isRehashed;
 }
 
@@ -129,7 +129,7 @@ export function columnsToBlank(table: TableState, wanted: Required<Terms>, layou
   const { excluded, hashed } = wanted.contract.privacy;
   const written = new Set([...layout.columns, ...ownColumns(layout)].map(({ name }) => name));
   const data = table.columns.filter(({ name, field }) =>
-    [...stale, ...(written.has(name) ? [] : [...excluded, ...hashed])].some((path) => concerns(path, field)),
+    [...stale, ...(written.has(name) ? [] : [...excluded, ...hashed])].some((path) => pathTouches(path, field)),
   );
   // These may quote a value, or let it be guessed. And a version without its hash is like no other, so it is renewed.
   const own = [
@@ -138,13 +138,6 @@ export function columnsToBlank(table: TableState, wanted: Required<Terms>, layou
   ];
   const outdated = ownColumns(table.shape).filter(({ name }) => !written.has(name));
   return [...new Set([...[...data, ...outdated].map(({ name }) => name), ...own])];
-}
-
-/** A key or cursor inside an object has a column of its own, named by its path. */
-function concerns(path: string[], field: string): boolean {
-  const [keys, name] = [path.map(joinedWords), joinedWords(field)];
-  const steps = field.split(".").map(joinedWords);
-  return name === keys[0] || name === joinedWords(path.join(".")) || keys.every((key, index) => key === steps[index]);
 }
 
 const list = (names: string[]): string => (names.length > 0 ? names.join(", ") : "not set");

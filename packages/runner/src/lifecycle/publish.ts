@@ -1,5 +1,5 @@
 import type { RemovingStep } from "connector/contracts";
-import { requiredBounds } from "../backfill-range.js";
+import { requiredBounds } from "./backfill-range.js";
 import { extractionTime, movedLive } from "./clock.js";
 import { columnsToBlank, compareTerms, keepsKey, madeAs, stalePaths, termsOf } from "./contract.js";
 import { liveContents, tempTableOf } from "./facts.js";

@@ -1,6 +1,6 @@
 import { ConfigError, ConnectorError } from "connector/contracts";
-import { backfillRange, requiredBounds } from "../backfill-range.js";
 import type { StreamPlan } from "../stream-plan.js";
+import { backfillRange, requiredBounds } from "./backfill-range.js";
 import { compareTerms, termsOf } from "./contract.js";
 import { commandOf } from "./facts.js";
 import { type Aim, begin, lacksColumns, sameAim } from "./intents.js";

@@ -10,7 +10,7 @@ export function isSameKey(a: string, b: string): boolean {
  * One form for all spellings of a key: `screen_name`, `screenName`, `Screen Name:` and `$screen_name`.
  * Only a leading underscore makes another key, as `_id` is not `id`.
  */
-export function joinedWords(key: string): string {
+function joinedWords(key: string): string {
   const words = key.replace(/^[^\p{L}\p{M}\p{N}_]+/u, "");
   return plainName(words).replace(/(?<=[^_])_+/g, "");
 }

@@ -8,7 +8,7 @@ import { unseal } from "./sealed-state.js";
 import { storableState } from "./storable-state.js";
 import { isGuarded, type PrivacyPlan, streamPrivacy } from "./stream-privacy.js";
 
-export interface PlannedRead {
+export interface ProtectedRead {
   request: StreamRequest;
   plan: PrivacyPlan;
 }
@@ -17,7 +17,7 @@ export interface PlannedRead {
 export function readProtected(
   connection: Connection,
   source: Source,
-  reads: PlannedRead[],
+  reads: ProtectedRead[],
   signal: AbortSignal,
 ): AsyncIterable<Batch> {
   const guarded = new Map<string, PrivacyPlan>();

@@ -3,7 +3,7 @@ import { suggest } from "connector/project";
 import type { FieldPath } from "../rows/privacy.js";
 import { plainName } from "../table-names.js";
 import { isTypoOf, joinedPath, SPELLING_ADVICE, splitKeys } from "./names.js";
-import { bestOf, type Finding, isClosed, lookUpPath } from "./schema-lookup.js";
+import { bestOf, isClosed, lookUpPath, type SchemaVerdict } from "./schema-lookup.js";
 
 /** One entry of `exclude_columns` or `hash_columns`. */
 export interface ResolvedPath {
@@ -37,7 +37,7 @@ export function resolvePath(written: string, info: StreamInfo, reserved: string[
   if (isVouchedFor || (found.size === 0 && inside.length > 0)) return { paths, inside, isUnconfirmed: false };
 
   const schema = info.jsonSchema?.();
-  const { verdict, missing }: Finding =
+  const { verdict, missing }: SchemaVerdict =
     found.size > 0
       ? bestOf(paths.map(([field, ...below]) => lookUpPath(schemaOfField(field, info, schema), below)))
       : { verdict: isClosed(schema) ? "impossible" : "possible", missing: { key: keys[0] as string, beside: names } };

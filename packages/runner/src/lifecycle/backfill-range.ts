@@ -1,7 +1,7 @@
 import { type ColumnType, ConfigError, type RangeBounds, type TimeRange } from "connector/contracts";
 import { ceiling, gridOf, isDateFormat, isoTime, LEAST_EPOCH_MILLISECONDS, SECOND, WallClock } from "connector/time";
-import { isNumeric } from "./rows/cursor-cells.js";
-import type { StreamPlan } from "./stream-plan.js";
+import { isNumeric } from "../rows/cursor-cells.js";
+import type { StreamPlan } from "../stream-plan.js";
 
 type CursorPlan = Pick<StreamPlan, "stream" | "fields" | "cursorField" | "cursorTime" | "cursorIsDate" | "windowRules">;
 
