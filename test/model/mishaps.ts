@@ -92,7 +92,9 @@ export const MISHAPS: Record<string, (sequence: Sequence, choice: number) => Pro
   },
 
   async "one sync runs with the clock a year ahead"(sequence) {
-    const ends = [...sequence.models.values()].map((model) => [...model.ends]);
+    // A stream with privacy settings keeps no earlier position, so it goes back to the start.
+    const keepsEarlier = !sequence.settings.hash_columns?.length;
+    const ends = [...sequence.models.values()].map((model) => (keepsEarlier ? [...model.ends] : []));
     sequence.wait(YEAR);
     await plainSync(sequence);
     sequence.wait(1 - YEAR);

@@ -56,7 +56,7 @@ export class Patience {
     });
   }
 
-  /** The last wait, after which the signal is let go. */
+  /** Waits once more, and then stops listening to the signal. */
   waitOnce<Result>(answer: Result | Promise<Result>): Promise<Result> {
     return this.wait(answer).finally(() => this.signal.removeEventListener("abort", this.runOut));
   }

@@ -29,7 +29,7 @@ function stoppableContext(context: SourceContext, patience: Patience): SourceCon
         read: () => store.read(),
         exclusively(work) {
           const renewal = store.exclusively(work);
-          // Its reply may hold the only valid token, so it has as long as a request may take.
+          // A rotation's reply may hold the only valid token, so it gets as long as a request may take.
           context.onClose(() =>
             new Patience(context.signal, context.http.timeout).waitOnce(renewal).then(ignore, ignore),
           );

@@ -8,7 +8,7 @@ export { commandOf, currentUntil, hasLoaded, liveContents, tempTableOf, unfinish
 export { assertUsable, laneOf } from "./goals.js";
 export { assertWorthStarting, wasDoneEarlier } from "./group.js";
 export { lacksRowCount } from "./intents.js";
-export { isBesideProtected, type Made, madeFor } from "./made.js";
+export { type Made, madeFor, staysGuarded } from "./made.js";
 export { type Found, openTable } from "./opening.js";
 export { APART, assertOwner } from "./owner.js";
 export type * from "./state.js";

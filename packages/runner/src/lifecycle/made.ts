@@ -21,19 +21,9 @@ export function madeFor(goal: Goal, wanted: Owner, saved: State | undefined): Ma
   return saved.intent?.mode === "remove" ? madeFrom(saved.intent, saved) : made && lasting(made);
 }
 
-/** Whether the stored states show privacy settings that this stream must respect, its own guard among them. */
-export function isBesideProtected(
-  goal: Goal,
-  wanted: Owner,
-  own: State | undefined,
-  all: (State | undefined)[],
-): boolean {
-  const protects = ({ table: { owner, contract } }: State): boolean =>
-    owner?.connection === wanted.connection &&
-    owner?.stream !== wanted.stream &&
-    Boolean(contract?.privacy.excluded.length || contract?.privacy.hashed.length);
-  const wasGuarded = own?.table.owner && own.table.isGuarded && !rebuilds(goal, own);
-  return Boolean(wasGuarded) || all.some((state) => state && protects(state));
+/** Whether a stream stays guarded from earlier jobs, which may have seen tables that this one does not look at. */
+export function staysGuarded(goal: Goal, saved: State | undefined): boolean {
+  return Boolean(saved?.table.owner && saved.table.isGuarded && !rebuilds(goal, saved));
 }
 
 /** What the rows of a table, or of its refresh, were made from. */

@@ -12,7 +12,7 @@ import { storedStreams } from "../tables/stored-streams.js";
 import type { Table } from "../tables/table.js";
 
 export interface ClearOptions extends ConnectionOptions {
-  /** Is shown what would be erased, and throws to prevent it. */
+  /** Called with what would be erased. Throw to prevent it. */
   confirm?(doomed: { tables: { stream: string; table: string; rows: number }[]; archive?: string }): Promise<void>;
 }
 

@@ -18,7 +18,7 @@ export async function reopen(job: Job, tasks: Task[]): Promise<void> {
   const works = tasks.map(({ work }) => work);
   const opened = await openTables(job, works, await surveyTables(job.destination, names));
   for (const [index, task] of tasks.entries())
-    await task.alone(() => task.reopen(opened[index] as (typeof opened)[number]));
+    await task.isolate(() => task.reopen(opened[index] as (typeof opened)[number]));
 }
 
 /** One try at tasks that share a read. Those that complete are finished even if the read then fails. */
@@ -28,7 +28,7 @@ export async function attempt(job: Job, tasks: Task[]): Promise<void> {
     await loop.run();
   } finally {
     await complete([...loop.completed]);
-    for (const task of dueFor("publish", tasks)) await task.alone(() => publish(job, [task]));
+    for (const task of dueFor("publish", tasks)) await task.isolate(() => publish(job, [task]));
     if (!job.connection.signal.aborted) await finishIntents(job, dueFor("catch-up", tasks));
   }
 }
@@ -46,5 +46,5 @@ async function finishIntents(job: Job, due: Task[]): Promise<void> {
 
 async function complete(tasks: Task[]): Promise<void> {
   for (const task of tasks)
-    await task.alone(() => task.advance({ kind: "complete", work: task.work, next: task.next as Next }));
+    await task.isolate(() => task.advance({ kind: "complete", work: task.work, next: task.next as Next }));
 }

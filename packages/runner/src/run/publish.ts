@@ -13,7 +13,7 @@ interface Publication extends Update {
 export async function publish(job: Job, tasks: Task[]): Promise<void> {
   const { connection, destination } = job;
   const accepted: Publication[] = [];
-  for (const task of tasks) await task.alone(async () => accepted.push(await publication(job, task)));
+  for (const task of tasks) await task.isolate(async () => accepted.push(await publication(job, task)));
   const refused = tasks.find(({ result }) => result?.status === "failed")?.result;
   if (refused && accepted.length > 0 && (await sharesState(connection))) {
     for (const { task } of accepted)

@@ -10,6 +10,6 @@ export async function sharesState(connection: Connection): Promise<boolean> {
   const cursors = stored
     .flatMap(({ table }) => [table?.state.live.cursor ?? null, table?.state.intent?.cursor ?? null])
     .map((cursor) => tryUnseal(connection, cursor));
-  // One that cannot be read may be shared.
+  // A cursor that cannot be decrypted may be a shared one.
   return !cursors.every((cursor) => cursor !== undefined) || source.sharesState(cursors);
 }

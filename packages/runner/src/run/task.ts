@@ -90,7 +90,7 @@ export class Task {
   }
 
   /** Runs a step that concerns this task alone, so that its failure ends no other. */
-  async alone(step: () => unknown): Promise<void> {
+  async isolate(step: () => unknown): Promise<void> {
     try {
       if (!this.result) await step();
     } catch (error) {

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { ConfigError, describeError, type StreamInfo } from "connector/contracts";
 import type { StreamSettings } from "connector/project";
 import type { Connection } from "../connection.js";
-import { contractOf, type Made } from "../lifecycle/index.js";
+import { contractOf, type Made, type State } from "../lifecycle/index.js";
 import { planStream } from "../plan.js";
 import type { StreamPlan } from "../stream-plan.js";
 import { plainName } from "../table-names.js";
@@ -31,6 +31,16 @@ export async function planAsMade(
   }
   if (!(asWritten instanceof ConfigError) && isAlike(asWritten, plan)) return { plan: asWritten, notes: [] };
   return { plan, notes: [`it goes on as the table was made, with ${kept}. ${ways}`] };
+}
+
+/** Whether the table is this connection's, and has a privacy setting that the configuration now leaves out. */
+export function inheritsPrivacy(connection: Connection, state: State | undefined): boolean {
+  const { owner, contract } = state?.table ?? {};
+  if (owner?.connection !== connection.name) return false;
+  const written = connection.streamSettings(owner.stream);
+  return (["exclude_columns", "hash_columns"] as const).some(
+    (name) => !written[name] && contract?.settings[name]?.length,
+  );
 }
 
 function inherit(written: StreamSettings, made: Made, info: StreamInfo): StreamSettings {

@@ -4,16 +4,16 @@ import {
   assertClockAgrees,
   type Findings,
   type Goal,
-  isBesideProtected,
   laneOf,
   madeFor,
   openTable,
+  staysGuarded,
   type Work,
 } from "../lifecycle/index.js";
 import { tableOf, withMargins } from "../plan.js";
 import { tryUnseal } from "../privacy/sealed-state.js";
 import { isGuarded } from "../privacy/stream-privacy.js";
-import { planAsMade } from "./as-made.js";
+import { inheritsPrivacy, planAsMade } from "./as-made.js";
 import { assertNoRival } from "./rivals.js";
 import type { Surveyed } from "./survey.js";
 import { Table, thisMoment } from "./table.js";
@@ -47,8 +47,9 @@ export async function planWork(
   const owner = { connection: connection.name, source: identity, stream };
   const { saved } = survey.get(tableOf(connection, stream, destination.traits)) as Surveyed;
   const { plan: made, notes } = await planAsMade(connection, stream, madeFor(goal, owner, saved));
-  const states = [...survey.values()].map((each) => each.saved);
-  const plan = { ...withMargins(made, margins), isBesideProtected: isBesideProtected(goal, owner, saved, states) };
+  const isBesideProtected =
+    staysGuarded(goal, saved) || [...survey.values()].some((each) => inheritsPrivacy(connection, each.saved));
+  const plan = { ...withMargins(made, margins), isBesideProtected };
   const work: Work = {
     job: id,
     owner,

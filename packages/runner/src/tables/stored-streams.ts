@@ -10,7 +10,7 @@ export interface StoredStream {
   tableName: string;
   /** Undefined until the stream's first write, and if the table is another connection's. */
   table?: Table;
-  /** The state of a table that is. */
+  /** The state of a table that is another connection's. */
   foreign?: State;
 }
 
