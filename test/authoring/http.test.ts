@@ -51,6 +51,7 @@ describe("deadlines", () => {
 
 describe("retries", () => {
   test.each([
+    ["a part of the body", (response) => void response.writeHead(206, { "content-range": "bytes 0-1/9" }).end("[]")],
     ["a cut connection", (response) => void response.write('[{"id"', () => response.destroy())],
     ["half a document", () => '[{"id"'],
     ["202 with an empty list", (response) => status(response, 202, {}, "[]")],

@@ -76,6 +76,25 @@ test("write keeps a cancelled refresh's rows, and honours a minimum between gene
   ]);
 });
 
+test("a cancelled refresh's record outlasts an older generation's row that has a higher cursor", async () => {
+  const { write, rows } = destinationProject();
+  const stream = { name: "items", json_schema: { properties: { id: { type: "integer" }, v: { type: "integer" } } } };
+  const deduplicated = { stream, destination_sync_mode: "append_dedup", primary_key: [["id"]], cursor_field: ["v"] };
+  const send = (generation_id, minimum_generation_id, data, ending) =>
+    write({ ...deduplicated, generation_id, minimum_generation_id }, [
+      record("items", data),
+      state("items", data),
+      ending,
+    ]);
+  await send(1, 0, { id: 1, v: 5 }, COMPLETE);
+  await send(2, 2, { id: 1, v: 4 }, status("items", "INCOMPLETE"));
+  await send(3, 2, { id: 2, v: 5 }, COMPLETE);
+  expect(await rows("select id, v, _generation_id from items order by 1")).toEqual([
+    [1, 4, 2],
+    [2, 5, 3],
+  ]);
+});
+
 test("write echoes no STATE whose rows were not committed", async () => {
   const project = destinationProject();
   const run = project.start({});

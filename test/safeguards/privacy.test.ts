@@ -361,6 +361,12 @@ describe("messages", () => {
     expect(filesHolding(project, ANYONE)).toEqual([]);
   });
 
+  test("a source's stray error shows no protected value", async () => {
+    const project = peopleProject({ people: { hash_columns: ["email"] } });
+    project.serve({ failAt: "a stray promise", hangs: true });
+    await expectExit(1, project.run("sync"), /cannot greet \*\*\*/);
+  });
+
   test("a record that is not an object is not quoted", async () => {
     const project = itemsProject({ exclude_columns: ["note"] }, [[1, ALICE]]);
     await expectExit(1, project.run("sync"), /Record 1 is not an object but an array/);

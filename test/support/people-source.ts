@@ -25,6 +25,7 @@ export default defineSource({
           if (failAt === "people" && person === people.at(-1)) throw new Error("the source broke");
           yield { records: [person], resume: person.email };
         }
+        if (failAt === "a stray promise") void Promise.reject(new Error(`cannot greet ${people[0].email}`));
         if (hangs) await setTimeout(60_000);
       },
     });

@@ -3,6 +3,7 @@ import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
 import { maskError, redact } from "connector/contracts";
 import { repeated } from "connector/flags";
+import { maskProtected } from "connector/runner";
 import { action, EXIT_CODES } from "./action.js";
 import { addAirbyteCommands } from "./commands/airbyte.js";
 import { addArchiveCommands } from "./commands/archive.js";
@@ -57,9 +58,9 @@ program
   .action(action(async ({ signal }) => void (await (await import("./demo/tour.js")).tour(signal))));
 
 outliveReaders();
-// Node's own report of a source's stray promise or callback would show secrets.
+// Node's own report of a source's stray promise or callback would show secrets and protected values.
 process.on("uncaughtException", (error) => {
-  console.error(maskError(error, redact));
+  console.error(maskError(error, (text) => maskProtected(redact(text))));
   process.exit(EXIT_CODES.fatal);
 });
 

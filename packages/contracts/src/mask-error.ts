@@ -1,3 +1,5 @@
+import { inspect } from "node:util";
+
 type Mask = (text: string) => string;
 
 const PRINTED_PROPERTIES: PropertyKey[] = ["name", "kind", "code", "status"];
@@ -21,6 +23,8 @@ export function maskError(error: unknown, mask: Mask, seen = new Set<Error>()): 
       Reflect.defineProperty(masked, key, { enumerable: false });
   }
   for (const key of ["stack", "message"] as const) define(key, mask(String(error[key] ?? "")));
+  // Its own inspector would print whatever it likes.
+  define(inspect.custom, undefined);
   // Node prints these two even when they are not enumerable.
   const { cause, errors } = error as { cause?: unknown; errors?: unknown };
   const inner = (value: unknown): unknown => maskError(value, mask, seen);

@@ -62,7 +62,7 @@ export class Connection {
   readonly signal: AbortSignal;
   /** The request budgets that the source has opened, with the monthly quota of those that have one. */
   readonly budgets = new Map<string, number | undefined>();
-  readonly mask = new MessageMask();
+  readonly mask: MessageMask;
   readonly #cleanUps: (() => unknown)[] = [];
   #source?: { definition: SourceDefinition; opened: Source };
   #destination?: Destination;
@@ -84,6 +84,7 @@ export class Connection {
     this.project = new Project(options.config, options.standIn);
     this.name = this.project.connectionName(options.connection);
     this.settings = this.project.connection(this.name);
+    this.mask = new MessageMask(this.name);
     const closing = new AbortController();
     this.signal = options.signal ? AbortSignal.any([options.signal, closing.signal]) : closing.signal;
     this.onClose(() => closing.abort());

@@ -19,5 +19,6 @@ export { type RefreshOptions, refresh } from "./operations/refresh.js";
 export { type RenameOptions, type RenameResult, rename } from "./operations/rename.js";
 export { history, type StreamFacts, streamFacts } from "./operations/status.js";
 export { type SyncOptions, sync } from "./operations/sync.js";
+export { maskProtected } from "./privacy/message-mask.js";
 export type { JobOptions } from "./run/job.js";
 export { JobError, type JobResult, type StreamResult } from "./run/results.js";

@@ -26,7 +26,7 @@ export function isReplaceable(sql: TableSql, step: ReplaceRange): string {
 }
 
 /** `isReread` marks the stored rows `t` that the temp table's rows replace, whatever their cursor. */
-export function absorbStatements(sql: TableSql, from: string, now: number, isReread = "FALSE"): string[] {
+function addStatements(sql: TableSql, from: string, now: number, isReread: string): string[] {
   const temp = sql.dialect.table(from);
   const values = freshValues(sql, now);
   if (sql.layout.write === "append") return [sql.insert(sql.live, values, `${temp} s`)];
@@ -43,9 +43,17 @@ export function absorbStatements(sql: TableSql, from: string, now: number, isRer
   ];
 }
 
+/** As a load into the live table would: a later generation replaces a row, or stamps it if the user's order keeps it. */
+export function absorbStatements(sql: TableSql, from: string, now: number): string[] {
+  const isOlder = "COALESCE(t._generation_id < s._generation_id, TRUE)";
+  if (sql.layout.write === "append") return addStatements(sql, from, now, isOlder);
+  const restamp = `UPDATE ${sql.dialect.target(sql.live)} SET _generation_id = s._generation_id FROM ${sql.dialect.table(from)} s WHERE ${sql.sameIdentity("t", "s")} AND ${isOlder}`;
+  return [...addStatements(sql, from, now, isOlder), restamp];
+}
+
 export function replaceRangeStatements(sql: TableSql, step: ReplaceRange, now: number): string[] {
   const replaceable = isReplaceable(sql, step);
-  const absorb = absorbStatements(sql, step.from, now, `(${replaceable})`);
+  const absorb = addStatements(sql, step.from, now, `(${replaceable})`);
   if (sql.layout.write === "append") {
     const key = rowKey(sql);
     if (key.length > 0) return updateInPlace(sql, { from: step.from, sameKey: true, blank: [] }, key, now, replaceable);

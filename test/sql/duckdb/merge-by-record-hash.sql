@@ -329,6 +329,11 @@ LEFT JOIN (SELECT "_record_hash", TRUE AS _work_matched FROM "orders") o
 ON s."_record_hash" = o."_record_hash"
 WHERE o._work_matched IS NULL;
 
+UPDATE "orders" t
+SET _generation_id = s._generation_id
+FROM "orders_temp" s
+WHERE t."_record_hash" = s."_record_hash" AND COALESCE(t._generation_id < s._generation_id, TRUE);
+
 -- ==== Drop old generations: the shrink guard's measure ====
 
 SELECT (SELECT COUNT(*) FROM "orders"),

@@ -19,7 +19,7 @@ FROM "orders_temp" s
 WHERE t."id" IS NOT DISTINCT FROM s."id"
   AND t."_key_hash" IS NOT DISTINCT FROM s."_key_hash"
   AND NOT CASE
-    WHEN FALSE OR FALSE
+    WHEN FALSE OR COALESCE(t._generation_id < s._generation_id, TRUE)
       THEN COALESCE(
         t._extracted_at > s._extracted_at
         AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP WITH TIME ZONE),
@@ -143,3 +143,10 @@ FROM "orders_temp" s
 LEFT JOIN (SELECT "id", "_key_hash", TRUE AS _work_matched FROM "orders") o
 ON s."id" IS NOT DISTINCT FROM o."id" AND s."_key_hash" IS NOT DISTINCT FROM o."_key_hash"
 WHERE o._work_matched IS NULL;
+
+UPDATE "orders" t
+SET _generation_id = s._generation_id
+FROM "orders_temp" s
+WHERE t."id" IS NOT DISTINCT FROM s."id"
+  AND t."_key_hash" IS NOT DISTINCT FROM s."_key_hash"
+  AND COALESCE(t._generation_id < s._generation_id, TRUE);

@@ -557,6 +557,13 @@ ON (hash_array_extended(ARRAY[s."_record_hash"], 0)) = (hash_array_extended(ARRA
   AND CASE WHEN s."_record_hash" IS NOT DISTINCT FROM o."_record_hash" THEN TRUE ELSE FALSE END
 WHERE o._work_matched IS NULL;
 
+UPDATE "analytics"."orders" t
+SET _generation_id = s._generation_id
+FROM "analytics"."orders_temp" s
+WHERE (hash_array_extended(ARRAY[t."_record_hash"], 0)) = (hash_array_extended(ARRAY[s."_record_hash"], 0))
+  AND CASE WHEN t."_record_hash" IS NOT DISTINCT FROM s."_record_hash" THEN TRUE ELSE FALSE END
+  AND COALESCE(t._generation_id < s._generation_id, TRUE);
+
 -- ==== Drop old generations: the shrink guard's measure ====
 
 SELECT (SELECT COUNT(*) FROM "analytics"."orders"),

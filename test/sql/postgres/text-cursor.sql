@@ -30,7 +30,7 @@ WHERE (
     WHEN t."id" IS NOT DISTINCT FROM s."id" AND t."_key_hash" IS NOT DISTINCT FROM s."_key_hash" THEN TRUE ELSE FALSE
   END
   AND NOT CASE
-    WHEN FALSE OR FALSE
+    WHEN FALSE OR COALESCE(t._generation_id < s._generation_id, TRUE)
       THEN COALESCE(
         t._extracted_at > s._extracted_at
         AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS timestamp with time zone),
@@ -131,3 +131,14 @@ ON (
     WHEN s."id" IS NOT DISTINCT FROM o."id" AND s."_key_hash" IS NOT DISTINCT FROM o."_key_hash" THEN TRUE ELSE FALSE
   END
 WHERE o._work_matched IS NULL;
+
+UPDATE "analytics"."orders" t
+SET _generation_id = s._generation_id
+FROM "analytics"."orders_temp" s
+WHERE (
+  hash_array_extended(ARRAY[t."id"], 0) # hash_array_extended(ARRAY[t."_key_hash"], 1)
+) = (hash_array_extended(ARRAY[s."id"], 0) # hash_array_extended(ARRAY[s."_key_hash"], 1))
+  AND CASE
+    WHEN t."id" IS NOT DISTINCT FROM s."id" AND t."_key_hash" IS NOT DISTINCT FROM s."_key_hash" THEN TRUE ELSE FALSE
+  END
+  AND COALESCE(t._generation_id < s._generation_id, TRUE);

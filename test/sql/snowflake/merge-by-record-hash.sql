@@ -285,6 +285,11 @@ LEFT JOIN (SELECT "_RECORD_HASH", TRUE AS _work_matched FROM "RAW"."ANALYTICS"."
 ON s."_RECORD_HASH" = o."_RECORD_HASH"
 WHERE o._work_matched IS NULL;
 
+UPDATE "RAW"."ANALYTICS"."ORDERS" t
+SET _generation_id = s._generation_id
+FROM "RAW"."ANALYTICS"."ORDERS_TEMP" s
+WHERE t."_RECORD_HASH" = s."_RECORD_HASH" AND COALESCE(t._generation_id < s._generation_id, TRUE);
+
 -- ==== Drop old generations: the shrink guard's measure ====
 
 SELECT (SELECT COUNT(*) FROM "RAW"."ANALYTICS"."ORDERS"),

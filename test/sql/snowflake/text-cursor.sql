@@ -19,7 +19,7 @@ FROM "RAW"."ANALYTICS"."ORDERS_TEMP" s
 WHERE t."ID" IS NOT DISTINCT FROM s."ID"
   AND t."_KEY_HASH" IS NOT DISTINCT FROM s."_KEY_HASH"
   AND NOT CASE
-    WHEN FALSE OR FALSE
+    WHEN FALSE OR COALESCE(t._generation_id < s._generation_id, TRUE)
       THEN COALESCE(
         t._extracted_at > s._extracted_at AND t._extracted_at <= CAST('2026-03-01T12:05:00.000Z' AS TIMESTAMP_TZ), FALSE
       )
@@ -139,3 +139,10 @@ FROM "RAW"."ANALYTICS"."ORDERS_TEMP" s
 LEFT JOIN (SELECT "ID", "_KEY_HASH", TRUE AS _work_matched FROM "RAW"."ANALYTICS"."ORDERS") o
 ON s."ID" IS NOT DISTINCT FROM o."ID" AND s."_KEY_HASH" IS NOT DISTINCT FROM o."_KEY_HASH"
 WHERE o._work_matched IS NULL;
+
+UPDATE "RAW"."ANALYTICS"."ORDERS" t
+SET _generation_id = s._generation_id
+FROM "RAW"."ANALYTICS"."ORDERS_TEMP" s
+WHERE t."ID" IS NOT DISTINCT FROM s."ID"
+  AND t."_KEY_HASH" IS NOT DISTINCT FROM s."_KEY_HASH"
+  AND COALESCE(t._generation_id < s._generation_id, TRUE);

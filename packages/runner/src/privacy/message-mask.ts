@@ -20,12 +20,22 @@ const ENCLOSED = [
   String.raw`\[[^[\]]*\]|\{[^{}]*\}|\([^()]*\)|(?:[[{(]|%[57]B).*`,
 ].join("|");
 
+/** The latest mask of each connection that protects something. */
+const inUse = new Map<string, MessageMask>();
+
+/** For an error that belongs to no connection, such as one from a source's timer. */
+export function maskProtected(text: string): string {
+  return [...inUse.values()].reduce((masked, mask) => mask.apply(masked), text);
+}
+
 /** Masks protected values in words that others wrote: an API's error, a URL, another program's log. */
 export class MessageMask {
   /** Each value with its readings, which are made when a message first needs them. */
   #recent = new Map<string, string[] | undefined>();
   #earlier = new Map<string, string[] | undefined>();
   readonly #keys = new Set<string>();
+
+  constructor(private readonly connection = "") {}
 
   /** Masks the value, or those inside it, until newer ones have taken their place. */
   addValue(value: unknown, depth = 0): void {
@@ -36,6 +46,7 @@ export class MessageMask {
       if (text.length < SHORTEST || text.length > LONGEST || this.#recent.has(text)) return;
       if (this.#recent.set(text, undefined).size >= MOST_VALUES)
         [this.#earlier, this.#recent] = [this.#recent, new Map()];
+      if (this.#recent.size === 1) inUse.set(this.connection, this);
     }
   }
 
@@ -46,6 +57,7 @@ export class MessageMask {
   /** Masks what follows the key in `"key": "value"` and `key=value`, as a program may quote a record it never sends. */
   addKey(key: string): void {
     const [, start = "", words = ""] = /^(_*)(.*)$/s.exec(key.trim()) ?? [];
+    inUse.set(this.connection, this);
     this.#keys.add(start + [...words.replace(/[ _-]+(?=[^ _-])/g, "")].map(literalPattern).join("[ _\\-]?"));
   }
 

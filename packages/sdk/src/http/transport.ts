@@ -31,6 +31,7 @@ export class Transport {
       const limit = this.timeout * TIMEOUTS_PER_BODY;
       deadline = setTimeout(() => reply.body.destroy(new Error(`the body took over ${formatDuration(limit)}`)), limit);
       const bytes = await collect(reply.body);
+      if (!outgoing.headers.range && isPartOfBody(reply)) throw new Error("the server sent only a part of the body");
       const zipped = reply.headers["content-encoding"] === "gzip" && bytes.length > 0;
       return {
         ...reply,
@@ -64,6 +65,12 @@ async function collect(body: AsyncIterable<Buffer>): Promise<Buffer> {
     chunks.push(chunk);
   }
   return Buffer.concat(chunks, size);
+}
+
+/** Some APIs answer 206 for a page of records, which is whole. */
+function isPartOfBody({ status, headers }: Omit<Incoming, "body">): boolean {
+  const [, first, last, length] = /^bytes (\d+)-(\d+)\/(\d+)/.exec(`${headers["content-range"]}`) ?? [];
+  return status === 206 && length !== undefined && Number(last) - Number(first) + 1 < Number(length);
 }
 
 function tooLarge(): ConnectorError {

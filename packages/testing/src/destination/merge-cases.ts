@@ -23,6 +23,18 @@ export const mergeCases: Cases = {
     );
   },
 
+  async "thousands of keys stay apart, also those that differ only in case, accent or a trailing space"(trial) {
+    const names = ["a", "A", "á", "a ", ...Array.from({ length: 2500 }, (_, index) => `key ${index}`)];
+    const records = names.map((name, id) => ({ id, name }));
+    trial.stream("items", { ...merging({ name: "string" }, records), primaryKey: ["name"] });
+    await trial.run("sync");
+    await trial.expectRows(
+      "items",
+      ["id", "name"],
+      names.map((name, id) => [id, name]),
+    );
+  },
+
   async "the newest cursor wins a composite key, within and across syncs; then the later record"(trial) {
     const record = (id: number, region: string | null, version: number, note: string) => ({
       id,

@@ -29,6 +29,8 @@ const FITTING: Sample[] = [
   ["integer", 0],
   ["big_integer", exact("12345678901234567890123456789012")],
   ["number", 0.1],
+  ["number", 0.30000000000000004],
+  ["number", 1234567890123456],
   ["number", -1.5e300],
   ["decimal", 0.00731],
   ["decimal", exact("12345678901234.567890123")],
