@@ -37,9 +37,8 @@ export async function planAsMade(
 export function inheritsPrivacy(connection: Connection, state: State | undefined): boolean {
   const { owner, contract } = state?.table ?? {};
   if (owner?.connection !== connection.name) return false;
-  const written = connection.streamSettings(owner.stream);
   return (["exclude_columns", "hash_columns"] as const).some(
-    (name) => !written[name] && contract?.settings[name]?.length,
+    (name) => contract?.settings[name]?.length && !connection.streamSettings(owner.stream)[name],
   );
 }
 
