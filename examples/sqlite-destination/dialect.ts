@@ -29,6 +29,12 @@ export const dialect: Dialect = {
 
   cast: (text, type) => (type === "string" || type === "json" ? text : `exact_cast(${text}, '${type}')`),
   exactText: (text) => `(${text} COLLATE BINARY)`,
+  asText(value, type) {
+    if (type === "number") return `exact_text(${value})`;
+    return type === "timestamp" || type === "local_timestamp"
+      ? `REPLACE(${value}, ' ', 'T')`
+      : `CAST(${value} AS TEXT)`;
+  },
   sortKey(value, type) {
     // An offset can carry the last day of 9999 into the year +010000, which must sort after every digit.
     if (type === "timestamp") return `REPLACE(${value}, '+010000', ':')`;

@@ -46,6 +46,7 @@ export function addFunctions(database: Database): void {
     );
   };
   add("exact_cast", (text: string, type: ColumnType) => CASTS[type]?.(text) ?? text);
+  add("exact_text", (value: Stored) => `${value}`);
   add("exact_key", (value: Stored) => `${toBillionths(value) + KEY_OFFSET}`);
   add("exact_from_key", (key: string) => fromBillionths(BigInt(key) - KEY_OFFSET));
   add("regexp_like", (text: string, pattern: string) => Number(new RegExp(pattern).test(text)));

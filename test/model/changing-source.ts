@@ -35,6 +35,11 @@ export class ChangingSource {
     else Object.assign(chosen, { value }, what === "edit" && write !== "hash" && { at: Math.max(at, chosen.at) });
   }
 
+  /** One that has been given out, or else one that never will be. */
+  pastId(choice) {
+    return this.#nextId > 0 ? choice % this.#nextId : -1;
+  }
+
   /** What a read of everything would return now. */
   view() {
     const records = this.records.filter((record) => this.partitions.includes(partitionOf(record)));

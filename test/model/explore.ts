@@ -5,6 +5,8 @@ import fc from "fast-check";
 import { onTestFinished } from "vitest";
 import { connectors } from "../../packages/cli/src/registry.js";
 import { temporaryFolder } from "../support/project.js";
+import { Downstream } from "./downstream.js";
+import { EPISODES } from "./episodes.js";
 import { MISHAPS } from "./mishaps.js";
 import { KINDS } from "./model.js";
 import { Sequence } from "./sequence.js";
@@ -35,6 +37,7 @@ const step = fc.record({
     "backfill",
     "abandoned",
     "clear",
+    ...Object.keys(EPISODES),
   ),
   keep: sometimes(fc.integer({ min: 1, max: 2 }), 2),
   range: fc.tuple(fc.nat(60), fc.integer({ min: 10, max: 300 })),
@@ -77,9 +80,9 @@ export function withSequences(destination, work) {
         await play(sequence);
         await sequence.finish();
       } finally {
-        const found = [...(await warehouse.inspect(["items", "twin"])).values()].flatMap(({ tables }) => [
-          ...tables.keys(),
-        ]);
+        const found = [...(await warehouse.inspect(["items", "twin", "spare_items", "spare_twin"])).values()].flatMap(
+          ({ tables }) => [...tables.keys()],
+        );
         for (const table of [...found, "_connector_state"]) await warehouse.dropTempTable(table);
         rmSync(place.directory, { recursive: true, force: true });
       }
@@ -92,6 +95,7 @@ export async function suffer(sequence, { mishap, choice, ...step }) {
   if (!sequence.model.isLoaded) return;
   sequence.advance(step);
   await MISHAPS[mishap](sequence, choice);
+  sequence.downstream ??= new Downstream();
   await sequence.compare();
 }
 
@@ -105,7 +109,7 @@ export function exploreSequences(destination, numRuns, seed) {
         (kind, steps) =>
           inSequence(kind, async (sequence) => {
             for (const each of steps) {
-              await sequence.step(each);
+              await sequence.step(each, EPISODES[each.command]);
               if (each.mishap) await suffer(sequence, each);
             }
           }),
@@ -133,7 +137,10 @@ export async function failEveryStatement(destination, kind, command, faultKinds)
       )) {
         await inSequence(kind, async (sequence) => {
           await sequence.step({ ...plain, command: "sync", changes: adding(2) });
-          await sequence.step({ ...plain, command, changes: [{ what: "delete", which: 0 }, ...adding(4)], fault });
+          await sequence.step(
+            { ...plain, command, changes: [{ what: "delete", which: 0 }, ...adding(4)], fault },
+            EPISODES[command],
+          );
           struck = sequence.struck;
           tried += Number(struck);
         });

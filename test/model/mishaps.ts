@@ -30,12 +30,15 @@ export const MISHAPS: Record<string, (sequence: Sequence, choice: number) => Pro
   async "hashing is turned on or off"(sequence) {
     const hashes = !sequence.settings.hash_columns?.length;
     sequence.settings = { ...sequence.settings, hash_columns: hashes ? ["email"] : [] };
+    // Every record gets another hash, so its old row cannot stay.
+    if (sequence.kind.write === "hash") sequence.downstream = undefined;
     if (sequence.kind === KINDS.replaced) {
       await plainSync(sequence);
     } else {
       await sequence.refuses(sync(sequence.options()), "config");
       await rebuild(sequence);
     }
+    sequence.apply({ apply: (model) => model.dropRemovals() });
     const other = (table) => `SELECT COUNT(*) FROM ${table} WHERE email ${hashes ? "=" : "<>"} 'a@example.com'`;
     expect((await sequence.byHand(other)).rows).toEqual([[0]]);
   },
@@ -92,11 +95,14 @@ export const MISHAPS: Record<string, (sequence: Sequence, choice: number) => Pro
   },
 
   async "one sync runs with the clock a year ahead"(sequence) {
-    // A stream with privacy settings keeps no earlier position, so it goes back to the start.
-    const keepsEarlier = !sequence.settings.hash_columns?.length;
+    // A stream whose position may hold protected or erased values keeps no earlier one, so it goes back to the start.
+    const keepsEarlier =
+      !sequence.settings.hash_columns?.length && !(sequence.kind.streams && sequence.model.erased.length > 0);
+    sequence.downstream = undefined;
     const ends = [...sequence.models.values()].map((model) => (keepsEarlier ? [...model.ends] : []));
     sequence.wait(YEAR);
     await plainSync(sequence);
+    sequence.apply({ apply: (model) => model.dropRemovals() });
     sequence.wait(1 - YEAR);
     for (const model of sequence.models.values()) model.ends = ends.shift();
     sequence.source.change({ what: "edit", which: 0, value: 7, lateness: 0 }, sequence.now);
@@ -111,6 +117,7 @@ export const MISHAPS: Record<string, (sequence: Sequence, choice: number) => Pro
     if (sequence.model.rows.length === 0) return;
     await sequence.byHand((table) => `DELETE FROM ${table}`);
     sequence.model.lose();
+    sequence.downstream = undefined;
     if (sequence.kind.write !== "versions") return plainSync(sequence);
     await sequence.refuses(sync(sequence.options()), "needs-person");
     await rebuild(sequence);
@@ -120,6 +127,7 @@ export const MISHAPS: Record<string, (sequence: Sequence, choice: number) => Pro
     const { model, kind } = sequence;
     if (model.rows.length === 0 || !["merge", "append"].includes(kind.write)) return;
     await sequence.byHand((table) => `ALTER TABLE ${table} DROP COLUMN value`);
+    sequence.downstream = undefined;
     for (const row of model.rows) row.value = null;
     model.ends = [];
     if (kind.write === "append") await expect(sync(sequence.options())).rejects.toMatchObject({ kind: "needs-person" });

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { abandon, backfill, clear, refresh, status, sync } from "connector";
+import { abandon, backfill, clear, erase, refresh, status, sync } from "connector";
 import { expect } from "vitest";
 import { z } from "zod";
 import { ChangingSource } from "./changing-source.js";
+import { Downstream } from "./downstream.js";
 import { faultyDestination } from "./faulty-destination.js";
 import { KINDS, MINUTE, Model } from "./model.js";
 
@@ -25,6 +26,8 @@ export class Sequence {
   /** Whether the last step's fault was reached. */
   struck = false;
   now = START;
+  /** Set aside while something is done that such a model cannot follow. */
+  downstream? = new Downstream();
 
   /** `setClock` makes `Date.now` go on from a time. */
   constructor(
@@ -49,14 +52,20 @@ export class Sequence {
     if (step.losesLedger) rmSync(join(this.place.directory, "first"), { recursive: true, force: true });
   }
 
-  async step(step) {
+  async step(step, episode?) {
     this.advance(step);
+    this.struck = false;
+    if (episode) {
+      await episode(this, step);
+      return this.compare();
+    }
     const command = this.command(step);
     const { fault } = step;
     // A table that has never been written has nothing to clear.
-    if (command.name === "clear" && !(await this.#inspect()).state) return;
+    if (command.name === "clear" && (await this.#status()).generation === null) return;
     if (step.command === "abandoned" && this.kind !== KINDS.replaced) await this.#abandonRetain();
-    else if (fault?.kind === "runner") await this.#withSecondRunner(command, fault.statement);
+    else if (fault?.kind === "runner")
+      await this.#withSecondRunner(command, fault.statement, step.meanwhile && this.erasing(step.choice));
     else if (fault) await this.#withFault(command, step);
     else await this.undisturbed(command);
     await this.compare();
@@ -100,13 +109,31 @@ export class Sequence {
 
   apply(command) {
     for (const model of this.models.values()) command.apply(model);
+    if (command.takesMarkedRows) this.downstream &&= new Downstream();
+  }
+
+  /** For a command that another run cuts into, which decides what it takes. */
+  #applyUnsure(command) {
+    this.apply(command);
+    if (command.name !== "sync" && command.name !== "clear")
+      for (const model of this.models.values()) model.removals = undefined;
+  }
+
+  /** An erase of a record that the source has had or, where records have no id, of all with one value. */
+  erasing(choice) {
+    const [field, value] = this.kind.write === "hash" ? ["value", choice % 3] : ["id", this.source.pastId(choice)];
+    return {
+      takesMarkedRows: true,
+      run: (options) => erase({ ...options, where: `${field}=${value}` }),
+      apply: (model) => model.erase(field, value),
+    };
   }
 
   async #withFault(command, { fault, meanwhile, abandons }) {
     const before = { table: await this.#table(), generation: (await this.#status()).generation ?? 0 };
     const jobId = randomUUID();
     const options = this.options("first", fault);
-    const failure = await this.#insist(command, { ...options, jobId }).then(
+    const failure = await this.insist(command, { ...options, jobId }).then(
       () => undefined,
       (error) => error,
     );
@@ -122,29 +149,32 @@ export class Sequence {
     // While a refresh lies unfinished, a sync must still bring the newest record.
     const syncsBetween = meanwhile && unfinished && command.name !== "sync";
     if (syncsBetween) {
-      this.apply(command);
-      await this.#addAndSync("second");
+      this.#applyUnsure(command);
+      await this.addAndSync("second");
       expect((await this.#table()).map(([, value]) => value)).toContain(NEW_RECORD.value);
     }
-    await this.#insist(command, { ...this.options(), jobId: command.name === "sync" ? undefined : jobId });
+    await this.insist(command, { ...this.options(), jobId: command.name === "sync" ? undefined : jobId });
     if (syncsBetween) await this.sync();
     else this.apply(command);
   }
 
-  /** Another machine syncs a new record at some point after this command has begun to read. */
-  async #withSecondRunner(command, sessions) {
+  /** Another machine syncs a new record, or erases one, at some point after this command has begun to read. */
+  async #withSecondRunner(command, sessions, erasing) {
     const reads = this.source.reads;
     let left = sessions % 8;
-    this.apply(command);
+    this.#applyUnsure(command);
     const cutIn = async () => {
-      if (this.source.reads > reads && left-- === 0) await this.#addAndSync("second");
+      if (this.source.reads <= reads || left-- !== 0) return;
+      if (!erasing) return this.addAndSync("second");
+      await erasing.run(this.options("second"));
+      this.apply(erasing);
     };
-    await this.#insist(command, this.options("first", undefined, cutIn));
+    await this.insist(command, this.options("first", undefined, cutIn));
     await this.sync();
   }
 
   /** Runs a command with the guard on, and once more without it if it stops. */
-  #insist({ run }, options) {
+  insist({ run }, options) {
     return run(options).catch((error) =>
       isGuardStop(error) ? run({ ...options, allowShrink: true }) : Promise.reject(error),
     );
@@ -154,7 +184,8 @@ export class Sequence {
     const { kind, now } = this;
     const isVersioned = kind.write === "versions";
     const seen = this.source.view();
-    if (command === "clear") return { name: command, run: clear, apply: (model) => model.clear() };
+    if (command === "clear")
+      return { name: command, takesMarkedRows: true, run: clear, apply: (model) => model.clear() };
     if (command === "rebuild" || (command === "remove" && !isVersioned)) {
       return {
         name: "remove",
@@ -193,7 +224,7 @@ export class Sequence {
     this.apply({ apply: (model) => model.generation++ });
   }
 
-  async #addAndSync(machine) {
+  async addAndSync(machine) {
     this.wait(1);
     this.source.change(NEW_RECORD, this.now);
     this.wait(40);
@@ -202,7 +233,7 @@ export class Sequence {
 
   async sync(machine = "first") {
     const command = this.command({ command: "sync" });
-    await this.#insist(command, this.options(machine));
+    await this.insist(command, this.options(machine));
     this.apply(command);
   }
 
@@ -235,6 +266,12 @@ export class Sequence {
       const expected = rows.map(({ id, value, generation, current }) => [id, value, generation, current]);
       expect(await this.#table(table)).toEqual(this.#comparable(expected));
     }
+    const identity = this.kind.write === "hash" ? "_record_hash" : "id";
+    if (this.#marks) this.downstream?.run(await this.#select("items", `${identity}, value, _loaded_at, _deleted_at`));
+  }
+
+  get #marks() {
+    return this.kind.settings?.deletes === "mark";
   }
 
   /** Runs a statement on `items`, as a person would. */
@@ -263,10 +300,15 @@ export class Sequence {
   }
 
   async #table(name = "items") {
+    const columns = `id, value, _generation_id, ${this.kind.write === "versions" ? "_is_current" : "TRUE"}`;
+    return this.#comparable(await this.#select(name, columns, this.#marks ? "_deleted_at IS NULL" : "TRUE"));
+  }
+
+  async #select(table, columns, where = "TRUE") {
     const { driver, dialect } = this.place.warehouse;
-    const sql = `SELECT id, value, _generation_id, ${this.kind.write === "versions" ? "_is_current" : "TRUE"} FROM ${dialect.table(name)}`;
+    const sql = `SELECT ${columns} FROM ${dialect.table(table)} WHERE ${where}`;
     const read = (session) =>
       session.run({ sql }).catch((error) => (driver.isMissingTable(error) ? { rows: [] } : Promise.reject(error)));
-    return this.#comparable((await driver.withSession("read", read)).rows);
+    return (await driver.withSession("read", read)).rows;
   }
 }

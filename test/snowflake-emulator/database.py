@@ -11,6 +11,8 @@ from sqlglot import Expr, exp
 from errors import SnowflakeError, missing
 
 NO_DOWNLOADS = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+# Instants are stored, and shown, in UTC.
+TIME_ELEMENTS = {"YYYY-MM-DD": "%Y-%m-%d", "HH24:MI:SS": "%H:%M:%S", "FF6": "%f", "TZH:TZM": "+00:00"}
 
 
 def start_fakesnow(database: str, schema: str) -> FakeSnow:
@@ -41,6 +43,20 @@ def _widen_integers(node: Expr) -> Expr:
     if isinstance(node, exp.DataType) and node.is_type(*exp.DataType.INTEGER_TYPES):
         return exp.DataType.build("DECIMAL(38, 0)")
     return node
+
+
+def _format_text(node: Expr) -> Expr:
+    """TO_VARCHAR with the format models that fakesnow lacks."""
+    model = node.args.get("format") if isinstance(node, (exp.ToChar, exp.TimeToStr)) else None
+    if model is None:
+        return node
+    if model.name.endswith("EE"):
+        digits = exp.Literal.string(f"%+.{model.name.count('9') - 1}E")
+        return exp.Anonymous(this="printf", expressions=[digits, node.this])
+    pattern = model.name.replace('"', "")
+    for element, code in TIME_ELEMENTS.items():
+        pattern = pattern.replace(element, code)
+    return exp.Anonymous(this="strftime", expressions=[node.this, exp.Literal.string(pattern)])
 
 
 def quoted(*name: str) -> str:
@@ -80,7 +96,7 @@ class Database:
 
     def translate(self, statement: Expr) -> Expr:
         """Rewrites Snowflake's SQL as DuckDB's."""
-        return self.connection.cursor()._transform(self.qualify(statement), None)
+        return self.connection.cursor()._transform(self.qualify(statement).transform(_format_text), None)
 
     def run(self, translated: Expr) -> list[tuple]:
         return self.duck.execute(translated.sql(dialect="duckdb")).fetchall()

@@ -119,7 +119,7 @@ describe.for(Object.entries(DIALECTS))("the SQL for %s", ([name, dialect]) => {
       await show("Add a temp table's rows", { kind: "absorb", from: TEMP });
     }
     await showMeasured("Drop old generations", { kind: "drop-generations", below: 2 });
-    await showMeasured("Clear", { kind: "erase" });
+    await showMeasured("Clear", { kind: "clear" });
     await show("Correct times that a wrong clock wrote", { kind: "cap-times", at: NOW });
     sql.heading("Describe the generations");
     await sql.warehouse.generations(table, ["id"]);

@@ -3,21 +3,12 @@ import { rm } from "node:fs/promises";
 import { posix, resolve } from "node:path";
 import pLimit from "p-limit";
 import { splitByDay } from "./day-files.js";
+import { ArchiveFilter } from "./filter.js";
 import { folderStore } from "./folder-store.js";
+import { type Manifest, manifestText } from "./manifest.js";
 import { s3Location, s3Store } from "./s3-store.js";
 import type { ArchiveSettings, Strategy } from "./settings.js";
 import type { Store } from "./store.js";
-
-/** The files of one commit. Those that no manifest lists belong to a commit that did not happen. */
-export interface Manifest {
-  key: string;
-  connection: string;
-  stream: string;
-  commit: string;
-  job: string;
-  generation: number;
-  files: { key: string; records: number }[];
-}
 
 export interface Extraction {
   stream: string;
@@ -70,7 +61,7 @@ export class Archive {
   }
 
   async publish(manifest: Manifest): Promise<void> {
-    await (await this.#open()).put(manifest.key, { text: `${JSON.stringify(manifest, undefined, 2)}\n` });
+    await (await this.#open()).put(manifest.key, { text: manifestText(manifest) });
   }
 
   /** Publishes the manifest of a run that died after its commit, unless its files have since expired. */
@@ -81,11 +72,19 @@ export class Archive {
 
   /** Removes this connection's files of a stream, and returns how many there were. */
   async erase(stream: string): Promise<number> {
-    const store = await this.#open();
-    const ours = new RegExp(`/\\.?(_manifest\\.)?${segment(this.owner.connection)}\\.[\\da-f-]{36}\\.[\\w.]+$`);
-    const keys = (await store.list(this.#folder(stream))).filter((key) => ours.test(key));
-    await store.remove(keys);
+    const keys = await this.#list(stream);
+    await (await this.#open()).remove(keys);
     return keys.length;
+  }
+
+  /** Removes the files of a commit that did not happen. */
+  async discard({ files }: Manifest): Promise<void> {
+    await (await this.#open()).remove(files.map(({ key }) => key));
+  }
+
+  /** For taking some records out of a stream's files. It works in `directory`. */
+  filter(stream: string, drops: (line: string) => boolean, directory: string): ArchiveFilter {
+    return new ArchiveFilter({ store: () => this.#open(), list: () => this.#list(stream) }, drops, directory);
   }
 
   async check(): Promise<void> {
@@ -111,6 +110,11 @@ export class Archive {
 
   async close(): Promise<void> {
     (await this.#store)?.close();
+  }
+
+  async #list(stream: string): Promise<string[]> {
+    const ours = new RegExp(`/\\.?(_manifest\\.)?${segment(this.owner.connection)}\\.[\\da-f-]{36}\\.[\\w.]+$`);
+    return (await (await this.#open()).list(this.#folder(stream))).filter((key) => ours.test(key));
   }
 
   #folder(stream: string): string {

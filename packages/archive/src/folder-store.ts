@@ -12,6 +12,7 @@ export function folderStore(root: string): Store {
       await writeFile(partial, "file" in contents ? createReadStream(contents.file) : contents.text, { flush: true });
       await rename(partial, path);
     },
+    get: async (key) => createReadStream(join(root, key)),
     async list(folder) {
       if (!existsSync(join(root, folder))) return [];
       const entries = await readdir(join(root, folder), { recursive: true, withFileTypes: true });

@@ -1,4 +1,5 @@
 import { createReadStream, statSync } from "node:fs";
+import type { Readable } from "node:stream";
 import { ConnectorError, describeError } from "connector/contracts";
 import type { ArchiveSettings } from "./settings.js";
 import type { Store } from "./store.js";
@@ -50,6 +51,7 @@ export async function s3Store(
             : { Body: contents.text };
         await client.putObject({ Bucket, Key: prefix + key, ...body });
       }),
+    get: (key) => explained(async () => (await client.getObject({ Bucket, Key: prefix + key })).Body as Readable),
     list: (folder) =>
       explained(async () => {
         const keys: string[] = [];

@@ -13,6 +13,7 @@ import { addInitCommand } from "./commands/init.js";
 import { addInspectCommands } from "./commands/inspect.js";
 import { addLoadCommands } from "./commands/load.js";
 import { addReportCommand } from "./commands/report.js";
+import { addRowCommands } from "./commands/rows.js";
 import { addScheduleCommands } from "./commands/schedule.js";
 import { addStateCommands } from "./commands/state.js";
 import { outliveReaders } from "./output/lost-reader.js";
@@ -44,6 +45,7 @@ To try it with no account:
 
 addInitCommand(program);
 addLoadCommands(program);
+addRowCommands(program);
 addInspectCommands(program);
 addGenerationCommands(program);
 addReportCommand(program);

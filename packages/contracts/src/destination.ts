@@ -22,6 +22,10 @@ export interface Layout {
   cursor?: Column;
   /** Whether a number in the cursor counts seconds or milliseconds since 1970. */
   cursorIsTime?: boolean;
+  /** Whether a merged key that goes keeps its row, with `_deleted_at` set. */
+  marksDeletes?: boolean;
+  /** For a copy: a spool row has the table's own columns after `columns`, and is inserted as it is. */
+  isVerbatim?: boolean;
 }
 
 const ON_EVERY_TABLE: Column[] = [
@@ -42,10 +46,13 @@ const VALIDITY: Column[] = [
   { name: "_is_current", type: "boolean" },
 ];
 
+export const DELETED_AT: Column = { name: "_deleted_at", type: "timestamp" };
+
 /** The columns that a table has beside its data. */
-export function ownColumns({ write, key }: Pick<Layout, "write" | "key">): Column[] {
+export function ownColumns({ write, key, marksDeletes }: Pick<Layout, "write" | "key" | "marksDeletes">): Column[] {
   if (write === "historical") return [...ON_EVERY_TABLE, KEY_HASH, RECORD_HASH, ...VALIDITY];
-  return write === "append" ? ON_EVERY_TABLE : [...ON_EVERY_TABLE, key.length > 0 ? KEY_HASH : RECORD_HASH];
+  if (write === "append") return ON_EVERY_TABLE;
+  return [...ON_EVERY_TABLE, key.length > 0 ? KEY_HASH : RECORD_HASH, ...(marksDeletes ? [DELETED_AT] : [])];
 }
 
 /** The columns that make two rows the same record. None in an appending table. */
@@ -72,7 +79,7 @@ export type Catalog = Map<string, ColumnType | undefined>;
 
 export interface StoredTable {
   state?: StateRow;
-  /** The live table and its temp tables, by name, as far as they exist. */
+  /** The live table, its temp tables and its waiting tables, by name, as far as they exist. */
   tables: Map<string, Catalog>;
   /** Whether the live table has a row, at the instant of `state`. */
   hasRows: boolean;
@@ -123,30 +130,63 @@ export interface Load {
 /** Half-open ranges of a column's values, as text that can be cast to its type. */
 export type RangeBounds = [from: string, to: string][];
 
+/** The rows whose value in a column is one of some, which are given as text. */
+export interface Match {
+  column: Column;
+  texts: string[];
+}
+
+/** With `keepIn`, the rows that a step takes wait in that table, unless the source has deleted their keys. */
+type Keeping = { keepIn?: string };
+
 export type Step =
   /**
    * Writes rows into the live table or a temp table, as the layout says. An unchanged row is left alone, except that
    * with `notesSightings` its `_extracted_at` moves: another lane may yet commit what it read in between.
+   * A key that it deletes also leaves the `waiting` tables, and is noted in `keepIn` as one that must not wait there.
    */
-  | { kind: "load"; into: string; load: Load; generation: number; notesSightings?: boolean }
+  | ({
+      kind: "load";
+      into: string;
+      load: Load;
+      generation: number;
+      notesSightings?: boolean;
+      waiting?: string[];
+    } & Keeping)
   /**
    * Makes a temp table's rows the live table's only rows. If `sameKey`, keys that stay keep their first generation and
-   * the `carried` columns, and a historical table keeps its versions. `blank` columns keep no old value.
+   * the `carried` columns, and a historical table keeps its versions. `blank` columns keep no old value. With
+   * `marks`, keys that vanish stay as deleted.
    */
-  | { kind: "swap"; from: string; generation: number; sameKey: boolean; carried: string[]; blank: string[] }
+  | ({
+      kind: "swap";
+      from: string;
+      generation: number;
+      sameKey: boolean;
+      carried: string[];
+      blank: string[];
+      marks?: boolean;
+    } & Keeping)
   /** Makes a temp table's rows the only ones whose cursor is within `bounds`, sparing those extracted `since`. */
-  | { kind: "replace-range"; from: string; bounds: RangeBounds; generation: number; since: number }
+  | ({ kind: "replace-range"; from: string; bounds: RangeBounds; generation: number; since: number } & Keeping)
   /** Adds a temp table's rows to the live table's, merging where the layout says so. */
   | { kind: "absorb"; from: string }
-  | { kind: "drop-generations"; below: number }
+  | ({ kind: "drop-generations"; below: number } & Keeping)
   /** Closes the current versions that a full read did not see. */
   | { kind: "close-unseen"; seen: { since: number } | { generation: number } }
-  | { kind: "erase" }
+  | { kind: "clear" }
+  /**
+   * Adds a waiting table's rows to the live table, except those whose key it has. An appending table gets them all,
+   * or only those that it does not have `unless` says where.
+   */
+  | { kind: "restore"; from: string; unless?: "in-generation" | "anywhere" }
+  /** Deletes matching rows from each table. A historical key whose latest version matches leaves all of them. */
+  | { kind: "erase"; matches: Map<string, Match[]> }
   /** Lowers to `at` the times in our own columns that a wrong clock put in the future. */
   | { kind: "cap-times"; at: number };
 
 /** The steps that remove or close rows, and so are measured by the shrink guard. */
-export type RemovingStep = Exclude<Step, { kind: "load" | "absorb" | "cap-times" }>;
+export type RemovingStep = Exclude<Step, { kind: "load" | "absorb" | "cap-times" | "restore" | "erase" }>;
 
 /** What a removing step would do. */
 export interface Measure {
@@ -160,10 +200,11 @@ export interface Measure {
   removed: number;
 }
 
-/** What a commit's loads did to one table. */
+/** What a commit did to one live table. */
 export interface Tally {
-  /** Rows that the source's deletes removed or closed. */
+  /** Rows that the source's deletes removed, marked or closed, or that were erased. */
   removed: number;
+  restored: number;
   /** Records that were left out because the stored version comes first in the order. */
   lost: number;
   /** Whether the change's `ifEmpty` applied. */
@@ -234,6 +275,30 @@ export interface Diff {
   found: KeyList;
 }
 
+export interface PreviewRequest {
+  /** A row that was extracted after this is newer than the temp table's, and is left out as `pending`. */
+  readAt: number;
+  /** How many examples of each kind to give. */
+  limit: number;
+}
+
+export type Row = Record<string, Json>;
+
+/** What a removing step would do to the live table's rows. No example shows a value that the step blanks. */
+export interface Preview {
+  added: { count: number; examples: Row[] };
+  removed: { count: number; examples: Row[] };
+  /** `columns` counts the rows in which each differs. */
+  changed: { count: number; columns: Record<string, number>; examples: { key: Row; before: Row; after: Row }[] };
+  pending: number;
+}
+
+/** The rows whose `_extracted_at` is `after` one time and `upTo` another. Without `after`, those that have none too. */
+export interface Part {
+  after?: string;
+  upTo?: string;
+}
+
 /** A value that is not null. Without its text, it stands for the largest of its type. */
 export interface StoredValue {
   type: ColumnType;
@@ -277,6 +342,12 @@ export interface Destination {
    */
   prepare(table: TableTarget, tempTable?: string): Promise<void>;
 
+  /** The same for a table in which removed rows wait. It gets the columns that the live table has now. */
+  prepareWaiting(table: TableTarget, waitingTable: string): Promise<void>;
+
+  /** Every row of the state table, by its table's name. Call `inspect` first. */
+  states(): Promise<Map<string, StateRow>>;
+
   /** Stages or uploads a load's newest file early. This only saves time: whatever it leaves is done later. */
   sendAhead(table: TableTarget, files: SpoolFile[]): Promise<void>;
 
@@ -313,6 +384,28 @@ export interface Destination {
   generations(table: TableTarget, sums: string[]): Promise<GenerationSummary[]>;
 
   diff(table: TableTarget, request: DiffRequest): Promise<Diff>;
+
+  /** Undefined if one of the step's tables is gone. */
+  preview(table: TableTarget, step: RemovingStep, request: PreviewRequest): Promise<Preview | undefined>;
+
+  /**
+   * Tells each distinct value that may be one of those sought, as text, with its number of rows. In a column of text or
+   * JSON, that is any which has a sought text's letters and digits. Only those are sent to the server.
+   */
+  search(table: string, sought: Match, onValue: (text: string, rows: number) => void, limit?: number): Promise<void>;
+
+  /** The distinct keys of the live table's matching rows or, in a historical one, of its matching latest versions. */
+  matchingKeys(table: TableTarget, matches: Match[]): Promise<Json[][]>;
+
+  /** Divides the rows `after` a time into parts of about this size. */
+  parts(table: string, rows: number, after?: string): Promise<Part[]>;
+
+  /** Reads these columns of one part as spool rows, without their line ends. */
+  readPart(
+    table: string,
+    request: Part & { columns: Column[]; quote: SpoolFile["quote"] },
+    onRows: (rows: string[]) => void,
+  ): Promise<void>;
 
   /** Runs one statement that only reads. Unqualified names resolve to the destination's schema. */
   query(sql: string): Promise<QueryResult>;

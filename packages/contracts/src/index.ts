@@ -13,6 +13,7 @@ export * from "./recent-records.js";
 export * from "./requests.js";
 export * from "./secrets.js";
 export * from "./source.js";
+export * from "./spool-rows.js";
 export * from "./table-names.js";
 export * from "./text.js";
 export * from "./user-code.js";

@@ -12,3 +12,8 @@ export function workPrefix(table: string): string {
 export function tempTableName(table: string, intentId = ""): string {
   return `${workPrefix(table)}tmp_${intentId}`;
 }
+
+/** Where the rows wait that a refresh removed. Without an id, what all of a table's waiting tables start with. */
+export function waitingTableName(table: string, intentId = ""): string {
+  return `${workPrefix(table)}old_${intentId}`;
+}

@@ -1,5 +1,5 @@
 import type { ColumnType } from "connector/contracts";
-import type { Dialect } from "connector/warehouse";
+import { type Dialect, instantAsText } from "connector/warehouse";
 
 const types: Record<ColumnType, string> = {
   string: "VARCHAR",
@@ -45,6 +45,11 @@ export const dialect: Dialect = {
   matches: (text, pattern) => `regexp_full_match(${text}, '${pattern}')`,
   tryCast: (text, type) => `TRY_CAST(${text} AS ${types[type]})`,
   exactText: (text) => `encode(${text})`,
+  asText(value, type) {
+    const reading = (time: string): string => `REPLACE(CAST(${time} AS VARCHAR), ' ', 'T')`;
+    if (type === "timestamp") return instantAsText(value, (instant) => reading(`make_timestamp(epoch_us(${instant}))`));
+    return type === "local_timestamp" ? reading(value) : `CAST(${value} AS VARCHAR)`;
+  },
   rowId: "rowid",
   upsert: "delete-insert",
   begin: "BEGIN TRANSACTION",

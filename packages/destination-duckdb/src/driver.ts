@@ -12,7 +12,7 @@ import {
 } from "connector/contracts";
 import type { Driver, Purpose, Session, Statement, StatementResult } from "connector/warehouse";
 import { DatabaseFile, type FileOptions } from "./database-file.js";
-import { rowsOf } from "./results.js";
+import { rowConverter } from "./results.js";
 import { rewriteFile } from "./rewrite-file.js";
 
 // Each thread needs its own share of the memory.
@@ -66,7 +66,10 @@ export class DuckDbDriver implements Driver {
             throw new Error("only a query that reads is allowed");
           const result = await prepared.runAndReadAll();
           await connection.run("ROLLBACK");
-          return { columns: result.columnNames(), rows: await rowsOf(result) };
+          return {
+            columns: result.columnNames(),
+            rows: (await rowConverter())(result.getRows(), result.columnTypes()),
+          };
         } finally {
           prepared.destroySync();
         }
@@ -121,15 +124,31 @@ export class DuckDbDriver implements Driver {
   }
 }
 
-async function run(connection: DuckDBConnection, { sql, parameters }: Statement): Promise<StatementResult> {
-  const result = await connection.runAndReadAll(sql, parameters).catch((error: unknown) => {
-    const reason = describeError(error).replace(/ LINE \d+: .*/, "");
-    // There is no network and no other writer, so only a fault of the disk is worth another attempt.
-    throw new ConnectorError(/^(IO|TransactionContext|FATAL) Error/.test(reason) ? "transient" : "fatal", reason, {
-      cause: error,
-    });
+async function run(connection: DuckDBConnection, { sql, parameters, onRows }: Statement): Promise<StatementResult> {
+  const toRows = await rowConverter();
+  if (!onRows) {
+    const result = await connection.runAndReadAll(sql, parameters).catch(rethrow);
+    return { rows: toRows(result.getRows(), result.columnTypes()), affected: result.rowsChanged };
+  }
+  const result = await connection.stream(sql, parameters).catch(rethrow);
+  for (
+    let chunk = await result.fetchChunk().catch(rethrow);
+    chunk?.rowCount;
+    chunk = await result.fetchChunk().catch(rethrow)
+  ) {
+    onRows(toRows(chunk.getRows(), result.columnTypes()));
+    // Its memory would otherwise wait for the garbage collector, which does not know its size.
+    chunk.reset();
+  }
+  return { rows: [], affected: 0 };
+}
+
+function rethrow(error: unknown): never {
+  const reason = describeError(error).replace(/ LINE \d+: .*/, "");
+  // There is no network and no other writer, so only a fault of the disk is worth another attempt.
+  throw new ConnectorError(/^(IO|TransactionContext|FATAL) Error/.test(reason) ? "transient" : "fatal", reason, {
+    cause: error,
   });
-  return { rows: await rowsOf(result), affected: result.rowsChanged };
 }
 
 /** Follows links as far as the path exists. */

@@ -1,8 +1,8 @@
-import type { DuckDBResultReader, DuckDBType, DuckDBValue } from "@duckdb/node-api";
+import type { DuckDBType, DuckDBValue } from "@duckdb/node-api";
 import { exactNumber, type Json, parseJson } from "connector/contracts";
 import { isoFromSqlTime } from "connector/warehouse";
 
-export async function rowsOf(result: DuckDBResultReader): Promise<Json[][]> {
+export async function rowConverter(): Promise<(rows: DuckDBValue[][], types: DuckDBType[]) => Json[][]> {
   const { DuckDBTimestampTZValue, DuckDBTimestampValue, DuckDBDecimalValue, JsonDuckDBValueConverter } = await import(
     "./node-api.js"
   );
@@ -16,6 +16,5 @@ export async function rowsOf(result: DuckDBResultReader): Promise<Json[][]> {
     return JsonDuckDBValueConverter(value, type, convert as typeof JsonDuckDBValueConverter) as Json;
   };
   // `convertRows` would hand over types without their alias, which is all that marks JSON.
-  const types = result.columnTypes();
-  return result.getRows().map((row) => row.map((value, index) => convert(value, types[index] as DuckDBType)));
+  return (rows, types) => rows.map((row) => row.map((value, index) => convert(value, types[index] as DuckDBType)));
 }

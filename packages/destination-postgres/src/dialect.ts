@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { type ColumnType, workPrefix } from "connector/contracts";
-import { type Dialect, quoteIdentifier } from "connector/warehouse";
+import { type Dialect, instantAsText, quoteIdentifier } from "connector/warehouse";
 import type { ServerEncoding } from "./encoding.js";
 import { storesJsonNumber } from "./json-numbers.js";
 import { literal } from "./literal.js";
@@ -68,6 +68,11 @@ export function postgresDialect(schema: string, encoding: ServerEncoding): Diale
     clock: "CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS bigint)",
     matches: (text, pattern) => `${text} ~ '^(${pattern})$'`,
     exactText: (text) => `(CAST(${text} AS text) COLLATE "C")`,
+    asText(value, type) {
+      const reading = (time: string): string => `REPLACE(CAST(${time} AS text), ' ', 'T')`;
+      if (type === "timestamp") return instantAsText(value, (instant) => reading(`${instant} AT TIME ZONE 'UTC'`));
+      return type === "local_timestamp" ? reading(value) : `CAST(${value} AS text)`;
+    },
     sameKey(left, right) {
       const exactly = left.map((column, index) => `${column} IS NOT DISTINCT FROM ${right[index]}`).join(" AND ");
       // CASE hides the second test from the planner, which would count it again, expect one row, and nest loops.

@@ -105,15 +105,40 @@ export class PostgresDriver implements Driver {
 
 async function run(
   client: pg.PoolClient,
-  { sql, parameters, files: [file] = [] }: Statement,
+  { sql, parameters, files: [file] = [], onRows }: Statement,
 ): Promise<StatementResult> {
   if (file) {
     const copy = client.query(copyFrom(sql));
     await pipeline(createReadStream(file.path, { highWaterMark: 2 ** 20 }), copy);
     return { rows: [], affected: copy.rowCount };
   }
-  const { rows = [], rowCount } = await client.query<Json[]>({ text: sql, values: parameters, rowMode: "array" });
+  const request = { text: sql, values: parameters, rowMode: "array" as const };
+  if (onRows) {
+    await streamRows(client, request, onRows);
+    return { rows: [], affected: 0 };
+  }
+  const { rows = [], rowCount } = await client.query<Json[]>(request);
   return { rows, affected: rowCount ?? 0 };
+}
+
+/** The socket is not read while `onRows` runs, which is what holds the server back. */
+function streamRows(
+  client: pg.PoolClient,
+  request: pg.QueryArrayConfig,
+  onRows: (rows: Json[][]) => void,
+): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    const query = client.query(new pg.Query<Json[]>(request)).on("end", resolve).on("error", reject);
+    let failed = false;
+    query.on("row", (row) => {
+      try {
+        if (!failed) onRows([row]);
+      } catch (error) {
+        failed = true;
+        reject(error);
+      }
+    });
+  });
 }
 
 function rethrow(error: unknown): never {

@@ -30,6 +30,20 @@ function typeOf(dataType: string, precision: number, scale: number): ColumnType 
   return dataType.startsWith("TIMESTAMP") && precision < 6 ? undefined : typesByName.get(dataType);
 }
 
+// A cast would follow the account's output formats, and cut a double's digits.
+const TEXT_FORMATS: Partial<Record<ColumnType, string>> = {
+  number: "S9.9999999999999999EE",
+  date: "YYYY-MM-DD",
+  timestamp: 'YYYY-MM-DD"T"HH24:MI:SS.FF6TZH:TZM',
+  local_timestamp: 'YYYY-MM-DD"T"HH24:MI:SS.FF6',
+};
+
+function asText(value: string, type: ColumnType): string {
+  if (type === "json") return `TO_JSON(${value})`;
+  const format = TEXT_FORMATS[type];
+  return format ? `TO_VARCHAR(${value}, '${format}')` : `CAST(${value} AS VARCHAR)`;
+}
+
 export function findSchema(place: Place): string {
   const name = literal(storedName(place.schema));
   return `SELECT 1 FROM ${databaseName(place)}.INFORMATION_SCHEMA.SCHEMATA WHERE schema_name = ${name}`;
@@ -67,6 +81,7 @@ export function snowflakeDialect(place: Place): Dialect {
     matches: (text, pattern) => `REGEXP_LIKE(COLLATE(${text}, ''), '${pattern}')`,
     tryCast: (text, type) => `TRY_CAST(${text} AS ${types[type]})`,
     exactText: (text) => `MD5(${text})`,
+    asText,
     renameTable: (table, name) => `ALTER TABLE ${table} RENAME TO ${objectName(place, name)}`,
     // Snowflake does not enforce keys, but a MERGE locks the table.
     stateKey: "NOT NULL",

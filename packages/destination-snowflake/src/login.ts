@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { DestinationContext, QueryResult } from "connector/contracts";
+import type { DestinationContext, Json, QueryResult } from "connector/contracts";
 import { formatDuration } from "connector/time";
 import type { Connection, RowStatement } from "snowflake-sdk";
 import type { SnowflakeSettings } from "./config.js";
@@ -18,6 +18,8 @@ export interface Request {
   parameters?: string[];
   /** The folder of a PUT's file. */
   cwd?: string;
+  /** Gets the rows as they arrive, and the result then has none. */
+  onRows?(rows: Json[][]): void;
 }
 
 /** One session with Snowflake, in which everything has a deadline. The driver's own retries have none. */
@@ -63,7 +65,7 @@ export class Login {
     this.#hasParameters = true;
   }
 
-  async execute({ sql, parameters, cwd }: Request): Promise<QueryResult> {
+  async execute({ sql, parameters, cwd, onRows }: Request): Promise<QueryResult> {
     if (this.#isOver) throw new SnowflakeError("transient", "The connection to Snowflake was lost");
     try {
       return await this.#within(this.settings.statement_timeout, (resolve, reject) =>
@@ -73,8 +75,12 @@ export class Login {
           cwd,
           rowMode: "array",
           fetchAsString: [...FETCHED_AS_TEXT],
-          complete: (error, statement, rows = []) =>
-            error ? reject(error) : resolve(toResult(statement.getColumns() ?? [], rows)),
+          streamResult: onRows !== undefined,
+          complete(error, statement, rows = []) {
+            if (error) reject(error);
+            else if (onRows) streamRows(statement, onRows).then(resolve, reject);
+            else resolve(toResult(statement.getColumns() ?? [], rows));
+          },
         }),
       );
     } catch (cause) {
@@ -116,4 +122,10 @@ export class Login {
       `Snowflake (${access_url ?? account}) gave no answer within ${formatDuration(timeout)}. ${advice}`,
     );
   }
+}
+
+async function streamRows(statement: RowStatement, onRows: (rows: Json[][]) => void): Promise<QueryResult> {
+  const columns = statement.getColumns() ?? [];
+  for await (const row of statement.streamRows()) onRows(toResult(columns, [row]).rows);
+  return toResult(columns, []);
 }

@@ -6,6 +6,8 @@ export interface RefreshFlags {
   retain?: true;
   remove?: true;
   keep?: number;
+  hold?: true;
+  publish?: true;
   allowShrink?: true;
 }
 
@@ -20,6 +22,15 @@ export function withRefreshFlags(command: Command): Command {
     .addOption(new Option("--retain", retain).conflicts("remove"))
     .addOption(new Option("--keep <n>", keep).argParser(positiveNumber).conflicts("remove"))
     .option("--remove", "load beside the live table, then replace its rows in one transaction")
+    .option("--hold", "with --remove: stop before replacing them, so that `connector diff` can show what would change")
+    .addOption(
+      new Option("--publish", "catch up, and finish a refresh that is held").conflicts([
+        "retain",
+        "remove",
+        "keep",
+        "hold",
+      ]),
+    )
     .option(...ALLOW_SHRINK);
 }
 
@@ -27,9 +38,11 @@ export function refreshOptions({
   retain,
   remove,
   keep,
+  hold,
+  publish,
   allowShrink,
 }: RefreshFlags): Omit<RefreshOptions, keyof JobOptions> {
-  return { mode: retain ? "retain" : remove && "remove", keep, allowShrink };
+  return { mode: retain ? "retain" : remove && "remove", keep, hold, publish, allowShrink };
 }
 
 export function withBackfillFlags(command: Command): Command {

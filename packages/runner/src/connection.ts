@@ -153,10 +153,15 @@ export class Connection {
     return { definition, settings: () => this.#configOf("source", definition.config), context };
   }
 
+  /** Once the source is open. */
+  get sourceKind(): string | undefined {
+    return this.#source?.definition.name;
+  }
+
   /** The source's kind and account, which together own a table. */
   async sourceIdentity(): Promise<string> {
     const account = await (await this.source()).identity();
-    return [this.#source?.definition.name, account].filter(Boolean).join(" ");
+    return [this.sourceKind, account].filter(Boolean).join(" ");
   }
 
   async destination(): Promise<Destination> {

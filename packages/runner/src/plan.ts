@@ -71,6 +71,13 @@ export function planRows(
     throw refuse(["deduplication"], `${stream} has no key of its own: name one in unique_columns`);
   const appends = method === "none" || (strategy === "full_refresh" && key.length === 0 && method === undefined);
   const write = strategy === "historical" ? "historical" : appends ? "append" : "merge";
+  if (settings.deletes === "mark" && write !== "merge") {
+    const cause =
+      write === "append"
+        ? "appends, so it has no key to mark"
+        : "is historical, so a deleted key already keeps its rows, with none current";
+    throw refuse(["deletes"], `${stream} ${cause}. Set deletes: remove`);
+  }
 
   const declaredCursor = info.cursor?.field ?? info.versionField;
   const cursorField = declaredCursor === undefined ? undefined : field(declaredCursor);

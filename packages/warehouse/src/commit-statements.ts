@@ -1,12 +1,14 @@
 import type { Commit, Step } from "connector/contracts";
 import type { FullDialect } from "./defaults.js";
 import type { Statement } from "./driver.js";
+import { eraseStatements } from "./erase.js";
 import { absorbStatements, capTimesStatement, dropGenerationsStatement, replaceRangeStatements } from "./publish.js";
 import { loadStatements, type StagedAhead } from "./staging.js";
 import { type CommitStatement, compareAndSwap, storeIfEmpty } from "./state-table.js";
 import { swapStatements } from "./swap.js";
 import { TableSql } from "./table-sql.js";
 import { closeUnseenStatement } from "./versions.js";
+import { keepStatements, restoreStatements } from "./waiting.js";
 
 // A commit of more tables than this uses the dialect's `reusedTables`, to save locks.
 const FEW_TABLES = 50;
@@ -44,18 +46,22 @@ function stepStatements(
     case "load":
       return loadStatements(sql, step, { generation: step.generation, job, now }, ahead);
     case "swap":
-      return swapStatements(sql, step, now);
+      return [...keepStatements(sql, step), ...swapStatements(sql, step, now)];
     case "replace-range":
-      return replaceRangeStatements(sql, step, now);
+      return [...keepStatements(sql, step), ...replaceRangeStatements(sql, step, now)];
     case "absorb":
       return absorbStatements(sql, step.from, now);
     case "drop-generations":
-      return [dropGenerationsStatement(sql, step.below)];
+      return [...keepStatements(sql, step), dropGenerationsStatement(sql, step.below, now)];
     case "close-unseen":
       return [closeUnseenStatement(sql, step, now)];
     case "cap-times":
       return [capTimesStatement(sql, step.at)];
+    case "restore":
+      return restoreStatements(sql, step, now);
     case "erase":
+      return eraseStatements(sql, step);
+    case "clear":
       return [`DELETE FROM ${sql.live}`];
   }
 }

@@ -96,6 +96,11 @@ export interface OptionalSql {
   beginDdl?: string;
   /** If JSON must be staged as text: the function that parses it. */
   parseJson?: string;
+  /**
+   * Needed to `connector copy` from this database: a value of any type but `string` and `boolean` as text, exactly
+   * and as a spool file spells it.
+   */
+  asText?(value: string, type: ColumnType): string;
   /** What `Driver.upload` runs for a file of the table `name`. Shown by `--dry-run`. */
   upload?(name: string, file: SpoolFile): string;
   /**

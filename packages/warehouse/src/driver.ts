@@ -8,6 +8,8 @@ export interface Statement {
   files?: SpoolFile[];
   /** Set on the statements that open a commit, which may wait for another run. Each must change exactly one row. */
   guard?: boolean;
+  /** Set on a query whose result may not fit in memory. The driver may pass rows here, instead of returning them. */
+  onRows?(rows: Json[][]): void;
 }
 
 export interface StatementResult {

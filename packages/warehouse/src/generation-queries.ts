@@ -21,7 +21,11 @@ function typed(value: Json = null, column?: Column): Json {
 
 /** Summing every version of a record would count it several times. */
 function rowsOf(sql: TableSql): string {
-  return sql.layout.write === "historical" ? `(SELECT * FROM ${sql.live} WHERE _is_current) r` : sql.live;
+  return sql.layout.write === "historical" ? `(SELECT * FROM ${sql.live} WHERE _is_current) r` : unmarked(sql);
+}
+
+function unmarked(sql: TableSql): string {
+  return sql.layout.marksDeletes ? `(SELECT * FROM ${sql.live} WHERE _deleted_at IS NULL) r` : sql.live;
 }
 
 export async function summarizeGenerations(
@@ -52,10 +56,10 @@ export async function diffGenerations(session: Session, sql: TableSql, request: 
   const key = sql.list(names);
   const column = sql.layout.cursor;
   const cursor = column ? sql.dialect.sortKey(sql.name(column.name), column.type) : NO_CURSOR;
-  const returned = `FROM ${sql.live} WHERE _generation_id >= ${generation}`;
+  const returned = `FROM ${unmarked(sql)} WHERE _generation_id >= ${generation}`;
   const keys =
     `SELECT ${key}, MAX(COALESCE(_generation_id, -1)) AS _work_last, MIN(COALESCE(_first_generation_id, -1)) AS _work_first, ` +
-    `MIN(_first_loaded_at) AS _first_loaded_at, MAX(${cursor}) AS _work_cursor FROM ${sql.live} GROUP BY ${key}`;
+    `MIN(_first_loaded_at) AS _first_loaded_at, MAX(${cursor}) AS _work_cursor FROM ${unmarked(sql)} GROUP BY ${key}`;
   // A record that was new when the refresh ran, or came after it, does not count as one that earlier syncs missed.
   const wasDue = `_first_loaded_at <= ${sql.time(finishedAt)}${cursorBefore === undefined ? "" : ` AND _work_cursor < ${sql.dialect.sortKey(sql.time(cursorBefore), "timestamp")}`}`;
   const kind = `CASE WHEN _work_last >= ${generation} THEN 'found' WHEN _work_cursor < (SELECT MIN(${cursor}) ${returned}) THEN 'forgotten' ELSE 'missing' END`;

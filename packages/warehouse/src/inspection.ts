@@ -1,7 +1,7 @@
-import { type Json, STATE_TABLE, type StateRow, type StoredTable, workPrefix } from "connector/contracts";
+import { type Json, STATE_TABLE, type StoredTable, workPrefix } from "connector/contracts";
 import type { FullDialect } from "./defaults.js";
 import type { Session, Statement } from "./driver.js";
-import { bound, hasRows, STATE_COLUMNS } from "./state-table.js";
+import { bound, hasRows, STATE_COLUMNS, stateRowOf } from "./state-table.js";
 
 export interface Inspection {
   tables: Map<string, StoredTable>;
@@ -79,10 +79,7 @@ function readInspection(
   for (const [kind, tableName = "", ...details] of rows as string[][]) {
     if (kind === "state") {
       const entry = stored.get(tableName);
-      if (entry)
-        entry.state = Object.fromEntries(
-          STATE_COLUMNS.map((column, index) => [column, details[index]]),
-        ) as unknown as StateRow;
+      if (entry) entry.state = stateRowOf(details);
     }
     if (kind !== "column") continue;
     const [catalogName = "", dataType = "", precision, scale, isRequired, isReferenced] = details;

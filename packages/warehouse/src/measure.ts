@@ -1,7 +1,6 @@
 import type { Json, Measure, RemovingStep } from "connector/contracts";
-import { inRange, isReplaceable } from "./publish.js";
-import { keepsVersions } from "./swap.js";
 import type { TableSql } from "./table-sql.js";
+import { incomingOf, isComparable, type Replacement, reachOf, takenRows } from "./taken-rows.js";
 import { isUnseen } from "./versions.js";
 
 /** Subqueries that each count some rows, and what their counts mean. */
@@ -20,14 +19,13 @@ export function measureQuery(sql: TableSql, step: RemovingStep): { sql: string; 
 function measurement(sql: TableSql, step: RemovingStep): Measurement {
   const { live } = sql;
   switch (step.kind) {
-    case "erase":
+    case "clear":
       return { counts: [count(live)], read: ([rows = 0]) => ({ before: rows, after: 0, kept: 0, removed: rows }) };
     case "drop-generations": {
       const old = sql.olderThan(step.below);
-      const appends = sql.layout.write === "append";
-      const [older, newer] = [oneCopy(sql, old), oneCopy(sql, `NOT ${old}`)];
+      const before = oneCopy(sql, sql.layout.write === "append" ? old : sql.living("TRUE"));
       return {
-        counts: [appends ? older : count(live), newer, count(`${live} WHERE ${old}`)],
+        counts: [before, oneCopy(sql, sql.living(`NOT ${old}`)), count(takenRows(sql, step))],
         read: ([before = 0, after = 0, removed = 0]) => ({ before, after, kept: after, removed }),
       };
     }
@@ -54,20 +52,14 @@ function oneCopy({ live, layout }: TableSql, where: string): string {
   return `(SELECT COALESCE(MAX(n), 0) FROM (SELECT COUNT(*) AS n FROM ${live} t WHERE ${where} GROUP BY _generation_id) g)`;
 }
 
-function replacement(sql: TableSql, step: Extract<RemovingStep, { from: string }>): Measurement {
-  const { live, layout } = sql;
-  const isSwap = step.kind === "swap";
-  const reach = isSwap ? (keepsVersions(sql, step) ? "t._is_current" : "TRUE") : inRange(sql, step);
-  const temp = sql.dialect.table(step.from);
-  const incoming = layout.write === "historical" ? `${temp} WHERE _is_current` : temp;
-  const isComparable = sql.identity.length > 0 && (!isSwap || step.sameKey);
-  const vanishing = `${sql.absentFrom(live, "t", incoming)} AND ${isSwap ? reach : isReplaceable(sql, step)}`;
+function replacement(sql: TableSql, step: Replacement): Measurement {
+  const byKey = isComparable(sql, step);
   return {
-    counts: [oneCopy(sql, reach), count(incoming), count(isComparable ? vanishing : `${live} t WHERE ${reach}`)],
+    counts: [oneCopy(sql, reachOf(sql, step)), count(incomingOf(sql, step)), count(takenRows(sql, step))],
     read([before = 0, after = 0, going = 0]) {
       // An edited record has a new hash, so hashes cannot tell how many records stay.
-      const kept = isComparable && !sql.byRecordHash ? before - going : after;
-      return { before, after, kept, removed: isComparable ? going : Math.max(0, going - after) };
+      const kept = byKey && !sql.byRecordHash ? before - going : after;
+      return { before, after, kept, removed: byKey ? going : Math.max(0, going - after) };
     },
   };
 }

@@ -26,6 +26,8 @@ class Merge {
   readonly #isLost: string;
   readonly #isOlder: string;
   readonly #needsTally: boolean;
+  /** Whether deletes mark their rows. A temp table's go, and its swap marks them. */
+  readonly #marks: boolean;
 
   constructor(
     private readonly sql: TableSql,
@@ -37,10 +39,16 @@ class Merge {
     this.#table = sql.dialect.table(step.into);
     this.#isOlder = sql.olderThan(stamp.generation, "t");
     // A record that a Retain reads replaces the earlier generation's row, even if that has a higher cursor.
-    const rules = { supersedes: `s._work_era > 0 OR ${order.isUnplaced("s")}`, isReread: this.#isOlder };
+    const rules = { supersedes: sql.orMarked(`s._work_era > 0 OR ${order.isUnplaced("s")}`), isReread: this.#isOlder };
     this.#storedWins = order.storedWins({ ...rules, onTie: order.isLater() });
     this.#isLost = order.storedWins({ ...rules, onTie: "FALSE" });
     this.#needsTally = !order.isEmpty || step.load.hasDeletes;
+    this.#marks = sql.layout.marksDeletes === true && step.into === sql.target.name && step.load.hasDeletes;
+  }
+
+  /** The assignments of a delete that marks, whose row has the alias `by`. */
+  #marking(by: string): string {
+    return `${this.sql.marking(this.stamp.now)}, _sync_id = ${this.stamp.job}, _extracted_at = ${by}._extracted_at`;
   }
 
   asOneStatement(): (Statement | string)[] {
@@ -48,15 +56,15 @@ class Merge {
     const values = sql.stagedValues(stamp);
     const staged = this.#winners(`(SELECT x.*, ${this.#rank()} FROM ${this.#order.withEras(sql.staged)} x)`);
     const sameKey = sql.sameIdentity("t", "s", step.load.hasNullKeys);
-    const wins = `NOT ${this.#storedWins}`;
-    const isDeleted = `${wins} AND s._deleted IS NOT NULL`;
+    const isDeleted = sql.living(`NOT ${this.#storedWins} AND s._deleted IS NOT NULL`);
+    const wins = `NOT ${this.#storedWins}${this.#marks ? " AND s._deleted IS NULL" : ""}`;
     const sighting = `_generation_id = ${stamp.generation}, _extracted_at = s._extracted_at`;
     const merge = [
       `MERGE INTO ${this.#table} t USING ${staged} s ON ${sameKey}`,
-      `WHEN MATCHED AND ${isDeleted} THEN DELETE`,
+      `WHEN MATCHED AND ${isDeleted} THEN ${this.#marks ? `UPDATE SET ${this.#marking("s")}` : "DELETE"}`,
       `WHEN MATCHED AND ${wins} AND NOT ${sql.isUnchanged()} THEN UPDATE SET ${sql.assignments(withoutOrigin(values))}`,
       `WHEN MATCHED AND ${wins}${step.notesSightings ? "" : ` AND ${this.#isOlder}`} THEN UPDATE SET ${sighting}`,
-      `WHEN MATCHED AND ${this.#isOlder} THEN UPDATE SET _generation_id = ${stamp.generation}`,
+      `WHEN MATCHED AND ${sql.living(this.#isOlder)} THEN UPDATE SET _generation_id = ${stamp.generation}`,
       `WHEN NOT MATCHED AND s._deleted IS NULL THEN INSERT (${sql.list(Object.keys(values))}) VALUES (${Object.values(values).join(", ")})`,
     ].join("\n");
     const matches = `${staged} s JOIN ${this.#table} t ON ${sameKey}`;
@@ -82,20 +90,26 @@ class Merge {
         ? [`t.${rowId} AS _work_row`, `t.${rowId} = m._work_row`]
         : [sql.list(sql.identity, "s"), sql.sameIdentity("t", "m", step.load.hasNullKeys)];
     const carried = updates ? [] : sql.unwritten(step.into);
+    const deleted = this.#marks ? "CASE WHEN t._deleted_at IS NULL THEN 'deleted' ELSE 'stale' END" : "'deleted'";
     const fate =
       `CASE WHEN ${this.#storedWins} THEN CASE WHEN ${this.#isLost} THEN 'lost' ELSE 'stale' END ` +
-      `WHEN s._deleted IS NOT NULL THEN 'deleted' WHEN ${sql.isUnchanged()} THEN 'same' ELSE 'changed' END`;
+      `WHEN s._deleted IS NOT NULL THEN ${deleted} WHEN ${sql.isUnchanged()} THEN 'same' ELSE 'changed' END`;
     const values = sql.stagedValues(stamp);
     const isSeen = `m._work_fate = 'same'`;
-    const isRestamped = `m._work_fate IN ('same', 'lost', 'stale') AND ${this.#isOlder}`;
+    const isRestamped = sql.living(`m._work_fate IN ('same', 'lost', 'stale') AND ${this.#isOlder}`);
 
+    const remove = (fate: string): string =>
+      sql.dialect.deleteUsing(table, `${matches} m`, `m._work_fate ${fate} AND ${sameRow}`);
+    const mark = `UPDATE ${sql.dialect.target(table)} SET ${this.#marking("m")} FROM ${matches} m WHERE m._work_fate = 'deleted' AND ${sameRow}`;
     const replace = updates
       ? [
-          sql.dialect.deleteUsing(table, `${matches} m`, `m._work_fate = 'deleted' AND ${sameRow}`),
+          this.#marks ? mark : remove("= 'deleted'"),
           `UPDATE ${sql.dialect.target(table)} SET ${sql.assignments(withoutOrigin(values))} FROM ${matches} m JOIN ${staged} s ON s._seq = m._seq ` +
             `WHERE m._work_fate = 'changed' AND ${sameRow}`,
         ]
-      : [sql.dialect.deleteUsing(table, `${matches} m`, `m._work_fate IN ('deleted', 'changed') AND ${sameRow}`)];
+      : this.#marks
+        ? [mark, remove("= 'changed'")]
+        : [remove("IN ('deleted', 'changed')")];
     const insert = (inserted: Values, fate: string): string =>
       sql.insert(
         table,
@@ -133,7 +147,7 @@ class Merge {
   #repeats(): string {
     const { sql } = this;
     const narrow = sql.list([...new Set([...sql.identity, ...this.#order.columns])]);
-    const counted = `SELECT ${narrow}, _extracted_at, _deleted, _seq, COUNT(*) OVER (PARTITION BY ${sql.list(sql.identity)}) AS _work_count FROM ${sql.staged}`;
+    const counted = `SELECT ${narrow}, _extracted_at, _deleted, _seq, COUNT(*) OVER (PARTITION BY ${sql.list(sql.identity)}) AS _work_count FROM ${sql.staged} x`;
     const repeated = `(SELECT * FROM (${counted}) counted WHERE _work_count > 1)`;
     return `SELECT _seq, _work_era, ${this.#rank()} FROM ${this.#order.withEras(repeated)} x`;
   }
@@ -149,7 +163,7 @@ class Merge {
   #winners(ranked: string, isBest = "_work_rank = 1"): string {
     const { sql } = this;
     if (!sql.byRecordHash) return `(SELECT * FROM ${ranked} ranked WHERE ${isBest})`;
-    const others = sql.list(sql.stageColumns.map(({ name }) => name).filter((column) => column !== "_record_hash"));
+    const others = sql.list(sql.stagedNames.filter((column) => column !== "_record_hash"));
     return `(SELECT ${others}, _record_hash || '-' || CAST(_work_rank AS VARCHAR) AS _record_hash FROM ${ranked} ranked)`;
   }
 }

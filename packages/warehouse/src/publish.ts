@@ -5,8 +5,10 @@ import { VersionOrder } from "./version-order.js";
 
 type ReplaceRange = Extract<RemovingStep, { kind: "replace-range" }>;
 
-export function dropGenerationsStatement(sql: TableSql, below: number): string {
-  return `DELETE FROM ${sql.live} WHERE ${sql.olderThan(below)}`;
+export function dropGenerationsStatement(sql: TableSql, below: number, now: number): string {
+  return sql.layout.marksDeletes
+    ? `UPDATE ${sql.dialect.target(sql.live)} SET ${sql.marking(now)} WHERE ${sql.living(sql.olderThan(below))}`
+    : `DELETE FROM ${sql.live} WHERE ${sql.olderThan(below)}`;
 }
 
 /** The live rows `t` in a backfill's range. An appending table's older generations are snapshots, and stay. */
@@ -16,7 +18,7 @@ export function inRange(sql: TableSql, { bounds, generation }: ReplaceRange): st
   const cursor = sortKey(`t.${sql.name(name)}`, type);
   const value = (text: string): string => sortKey(cast(`'${text}'`, type), type);
   const range = `(${bounds.map(([from, to]) => `${cursor} >= ${value(from)} AND ${cursor} < ${value(to)}`).join(" OR ")})`;
-  return sql.layout.write === "append" ? `${range} AND t._generation_id = ${generation}` : range;
+  return sql.layout.write === "append" ? `${range} AND t._generation_id = ${generation}` : sql.living(range);
 }
 
 /** Spares the rows that a sync has loaded since the backfill began, which are newer than the backfill's. */
@@ -31,7 +33,7 @@ function addStatements(sql: TableSql, from: string, now: number, isReread: strin
   const values = freshValues(sql, now);
   if (sql.layout.write === "append") return [sql.insert(sql.live, values, `${temp} s`)];
   const order = new VersionOrder(sql, now);
-  const storedWins = order.storedWins({ supersedes: "FALSE", isReread, onTie: order.isLater() });
+  const storedWins = order.storedWins({ supersedes: sql.orMarked("FALSE"), isReread, onTie: order.isLater() });
   const isNews = `(NOT ${sql.isUnchanged()} OR t._generation_id IS DISTINCT FROM s._generation_id)`;
   const updates = {
     ...withoutOrigin(values),
@@ -61,8 +63,11 @@ export function replaceRangeStatements(sql: TableSql, step: ReplaceRange, now: n
   }
   const absent = sql.absentFrom(sql.live, "t", sql.dialect.table(step.from));
   const vanished = `(SELECT DISTINCT ${sql.list(sql.identity, "t")} FROM ${absent} AND ${replaceable})`;
+  const isVanished = `${sql.sameIdentity("t", "v")} AND ${replaceable}`;
   return [
-    sql.dialect.deleteUsing(sql.live, `${vanished} v`, `${sql.sameIdentity("t", "v")} AND ${replaceable}`),
+    sql.layout.marksDeletes
+      ? `UPDATE ${sql.dialect.target(sql.live)} SET ${sql.marking(now)} FROM ${vanished} v WHERE ${isVanished}`
+      : sql.dialect.deleteUsing(sql.live, `${vanished} v`, isVanished),
     ...absorb,
   ];
 }
@@ -70,9 +75,14 @@ export function replaceRangeStatements(sql: TableSql, step: ReplaceRange, now: n
 export function capTimesStatement(sql: TableSql, at: number): string {
   const limit = sql.time(at);
   const existing = sql.target.tables.get(sql.target.name);
-  const times = ["_extracted_at", "_loaded_at", "_first_loaded_at", "_valid_from", "_valid_to"].filter((column) =>
-    existing?.has(column),
-  );
+  const times = [
+    "_extracted_at",
+    "_loaded_at",
+    "_first_loaded_at",
+    "_valid_from",
+    "_valid_to",
+    ...(sql.layout.marksDeletes ? ["_deleted_at"] : []),
+  ].filter((column) => existing?.has(column));
   const capped = times.map((column) => `${column} = CASE WHEN ${column} > ${limit} THEN ${limit} ELSE ${column} END`);
   return `UPDATE ${sql.live} SET ${capped.join(", ")} WHERE ${times.map((column) => `${column} > ${limit}`).join(" OR ")}`;
 }

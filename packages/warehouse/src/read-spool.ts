@@ -1,24 +1,7 @@
 import { readFileSync } from "node:fs";
-import type { SpoolFile } from "connector/contracts";
+import { type SpoolFile, spoolRows } from "connector/contracts";
 
 /** A file's rows, for a database that has no bulk loader. The file is read whole: `traits.closeFileAfter` bounds it. */
-export function* readSpool({ path, quote }: SpoolFile): Generator<(string | null)[]> {
-  const text = readFileSync(path, "utf8");
-  const separator = /[,\n]|$/g;
-  let row: (string | null)[] = [];
-  for (let start = 0; start < text.length; ) {
-    // A doubled quote reads as the end of one quoted part and the start of the next.
-    let end = start;
-    while (text[end] === quote) end = text.indexOf(quote, end + 1) + 1 || text.length;
-    separator.lastIndex = end;
-    const { index } = separator.exec(text) as RegExpExecArray;
-    row.push(
-      end > start ? text.slice(start + 1, end - 1).replaceAll(quote + quote, quote) : text.slice(start, index) || null,
-    );
-    if (text[index] === "\n") {
-      yield row;
-      row = [];
-    }
-    start = index + 1;
-  }
+export function readSpool({ path, quote }: SpoolFile): Generator<(string | null)[]> {
+  return spoolRows(readFileSync(path, "utf8"), quote);
 }

@@ -3,6 +3,7 @@ import type { Session, Statement, StatementResult } from "./driver.js";
 import { type LoadStep, mergeStatements } from "./merge.js";
 import type { Stamp, TableSql } from "./table-sql.js";
 import { versionStatements } from "./versions.js";
+import { forgetDeletedStatements } from "./waiting.js";
 
 /** For each staging table that a connection has outside a commit, the paths of the files in it. */
 export type StagedAhead = Map<string, string[]>;
@@ -55,10 +56,13 @@ export function loadStatements(
     merge: () => mergeStatements(sql, step, stamp),
     historical: () => versionStatements(sql, step, stamp),
   };
+  const written = layout.isVerbatim
+    ? [sql.insert(dialect.table(into), sql.copiedValues("s"), `${sql.staged} s`)]
+    : [...(dialect.analyze && layout.write !== "append" ? [dialect.analyze(stage)] : []), ...writes[layout.write]()];
   return [
     ...fillStatements(sql, load.files, ahead.get(sql.stageName)),
-    ...(dialect.analyze && layout.write !== "append" ? [dialect.analyze(stage)] : []),
-    ...writes[layout.write](),
+    ...written,
+    ...forgetDeletedStatements(sql, step),
     dialect.staging === "per-commit" ? sql.dropTemporaryTable(stage) : `DELETE FROM ${stage}`,
   ];
 }

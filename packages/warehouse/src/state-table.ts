@@ -1,13 +1,13 @@
-import { STATE_TABLE, type TableChange } from "connector/contracts";
+import { STATE_TABLE, type StateRow, type TableChange } from "connector/contracts";
 import type { FullDialect } from "./defaults.js";
 import type { Statement } from "./driver.js";
 
 export interface CommitStatement extends Statement {
   /**
    * What its result says about a table. `counts`: its one row holds the records that lost and the rows removed.
-   * `empty`: it changes a row if the change's `ifEmpty` applies.
+   * `empty`: it changes a row if the change's `ifEmpty` applies. Otherwise the rows that it changes count as such.
    */
-  tells?: { table: string; what: "counts" | "empty" };
+  tells?: { table: string; what: "counts" | "empty" | "removed" | "restored" };
 }
 
 export const STATE_COLUMNS = [
@@ -19,12 +19,21 @@ export const STATE_COLUMNS = [
   "refresh_state",
 ] as const;
 
+/** From its values in the order of `STATE_COLUMNS`. */
+export function stateRowOf(values: unknown[]): StateRow {
+  return Object.fromEntries(STATE_COLUMNS.map((column, index) => [column, values[index]])) as unknown as StateRow;
+}
+
+export function statesQuery(dialect: FullDialect): string {
+  return `SELECT table_name, ${STATE_COLUMNS.join(", ")} FROM ${dialect.table(STATE_TABLE)}`;
+}
+
 export function createStateTable(dialect: FullDialect): string {
   const columns = STATE_COLUMNS.map((column) => `${column} VARCHAR NOT NULL`).join(", ");
   return `CREATE TABLE IF NOT EXISTS ${dialect.table(STATE_TABLE)} (table_name VARCHAR ${dialect.stateKey}, ${columns})`;
 }
 
-type Bind = (value: string) => string;
+export type Bind = (value: string) => string;
 
 /** Builds a statement whose values are bound in the order that they appear. */
 export function bound(dialect: FullDialect, build: (bind: Bind) => string): Statement {

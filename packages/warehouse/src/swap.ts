@@ -9,14 +9,23 @@ export function swapStatements(sql: TableSql, step: Swap, now: number): string[]
   const { dialect, live, target } = sql;
   if (target.hasRows) {
     if (keepsVersions(sql, step)) return addAsVersions(sql, step, now);
+    const marking = step.marks ? [addVanishedAsDeleted(sql, step, now)] : [];
     const key = rowKey(sql);
-    if (key.length > 0) return updateInPlace(sql, step, key, now);
-    if (step.sameKey && sql.identity.length > 0) return replaceInheriting(sql, step, now);
+    if (key.length > 0) return [...marking, ...updateInPlace(sql, step, key, now)];
+    if (step.sameKey && sql.identity.length > 0) return [...marking, ...replaceInheriting(sql, step, now)];
   }
   const insert = (verb?: string): string =>
     sql.insert(live, freshValues(sql, now), `${dialect.table(step.from)} s`, verb);
   // TRUNCATE would show some Postgres readers an empty table. Inserting first would break a user's unique index.
   return dialect.insertOverwrite ? [insert("INSERT OVERWRITE INTO")] : [`DELETE FROM ${live}`, insert()];
+}
+
+/** Gives the temp table the keys that it lacks, marked, so that the swap keeps them as it does any other key. */
+function addVanishedAsDeleted(sql: TableSql, { from, blank }: Swap, now: number): string {
+  const temp = sql.dialect.table(from);
+  const kept = sql.columns.flatMap(({ name }) => (blank.includes(name) ? [] : name));
+  const values = { ...sql.copiedValues("t", kept), _deleted_at: `COALESCE(t._deleted_at, ${sql.time(now)})` };
+  return sql.insert(temp, values, sql.absentFrom(sql.live, "t", temp));
 }
 
 export const keepsVersions = ({ layout }: TableSql, { sameKey }: Swap): boolean =>
@@ -74,7 +83,7 @@ export function updateInPlace(
 function replaceInheriting(sql: TableSql, { from, carried }: Swap, now: number): string[] {
   const { dialect, live } = sql;
   // A hash keeps the join small, and a collision would only leave `_loaded_at` as it was.
-  const digest = (alias: string): string => `HASH(${sql.content(alias).join(", ")})`;
+  const digest = (alias: string): string => `HASH(${Object.values(sql.content(alias)).join(", ")})`;
   const inherited = sql.list([...sql.identity, "_first_generation_id", "_first_loaded_at", "_loaded_at", ...carried]);
   // An adopted table may hold a key twice.
   const predecessors =

@@ -1,5 +1,6 @@
 import {
   type Column,
+  DELETED_AT,
   identityColumns,
   type Layout,
   ownColumns,
@@ -34,6 +35,7 @@ export class TableSql {
   readonly stageName: string;
   /** The staging table's rows, with the types that they will have in the table. */
   readonly staged: string;
+  readonly stagedNames: string[];
   readonly columns: Column[];
   readonly stageColumns: Column[];
   /** The columns that make two rows the same row. None in an appending table. */
@@ -52,14 +54,18 @@ export class TableSql {
     this.stage = dialect.staging === "permanent" ? dialect.table(this.stageName) : this.name(this.stageName);
     this.byRecordHash = layout.write === "merge" && layout.key.length === 0;
     this.columns = [...layout.columns, ...ownColumns(layout)];
-    const spooled = [...layout.columns, ...spoolColumns];
+    const spooled = layout.isVerbatim ? this.columns : [...layout.columns, ...spoolColumns];
     const isParsed = ({ type }: Column): boolean => dialect.parseJson !== undefined && type === "json";
     this.stageColumns = spooled.map((column) => (isParsed(column) ? { ...column, type: "string" } : column));
     const typed = spooled.map((column) => {
       const name = this.name(column.name);
       return isParsed(column) ? `${dialect.parseJson}(${name}) AS ${name}` : name;
     });
-    this.staged = dialect.parseJson ? `(SELECT ${typed.join(", ")} FROM ${this.stage})` : this.stage;
+    const unmarked = layout.marksDeletes && !layout.isVerbatim ? [DELETED_AT] : [];
+    const selected = [...typed, ...unmarked.map((column) => this.nullAs(column))];
+    this.staged =
+      dialect.parseJson || unmarked.length > 0 ? `(SELECT ${selected.join(", ")} FROM ${this.stage})` : this.stage;
+    this.stagedNames = [...spooled, ...unmarked].map(({ name }) => name);
     this.identity = identityColumns(layout).map(({ name }) => name);
   }
 
@@ -76,6 +82,10 @@ export class TableSql {
     return columns.map(({ name, type }) => `${this.name(name)} ${this.dialect.types[type]}`).join(", ");
   }
 
+  nullAs({ name, type }: Column): string {
+    return `CAST(NULL AS ${this.dialect.types[type]}) AS ${this.name(name)}`;
+  }
+
   /** Only for a database in which CREATE TABLE does not end the transaction. */
   temporaryTable(table: string, select: string): string[] {
     return [
@@ -86,7 +96,7 @@ export class TableSql {
 
   emptyTemporaryTable(table: string, columns: Column[]): string {
     if (!this.reusedTables) return `CREATE TEMPORARY TABLE ${table} (${this.definitions(columns)})`;
-    const nulls = columns.map(({ name, type }) => `CAST(NULL AS ${this.dialect.types[type]}) AS ${this.name(name)}`);
+    const nulls = columns.map((column) => this.nullAs(column));
     return this.reusedTables.create(table, `SELECT ${nulls.join(", ")} WHERE FALSE`);
   }
 
@@ -112,24 +122,47 @@ export class TableSql {
   }
 
   /** What the source said of a record, beside its key, as expressions on the row `alias`. */
-  content(alias: string): string[] {
+  content(alias: string): Values {
     const { exactText } = this.dialect;
     const data = this.layout.columns.filter(({ name }) => !this.identity.includes(name));
-    return [
+    const own = ["_meta", "_extra", ...(this.layout.marksDeletes ? [DELETED_AT.name] : [])];
+    return Object.fromEntries([
       ...data.map(({ name, type }) => {
         const column = this.list([name], alias);
-        return type === "string" ? exactText(column) : column;
+        return [name, type === "string" ? exactText(column) : column];
       }),
-      `${alias}._meta`,
-      `${alias}._extra`,
-    ];
+      ...own.map((name) => [name, `${alias}.${name}`]),
+    ]);
   }
 
   /** Whether the stored row `t` has the content of the row `s`. A row that another tool loaded never has. */
   isUnchanged(): string {
     const incoming = this.content("s");
-    const equal = this.content("t").map((stored, index) => `${stored} IS NOT DISTINCT FROM ${incoming[index]}`);
+    const equal = Object.entries(this.content("t")).map(
+      ([name, stored]) => `${stored} IS NOT DISTINCT FROM ${incoming[name]}`,
+    );
     return `(t._loaded_at IS NOT NULL AND ${equal.join(" AND ")})`;
+  }
+
+  /** A condition on the live rows `t`, narrowed to those that are not marked as deleted. */
+  living(condition: string): string {
+    return this.layout.marksDeletes ? `${condition} AND t._deleted_at IS NULL` : condition;
+  }
+
+  /** A condition on a stored row `t`, widened to those that are marked as deleted. */
+  orMarked(condition: string): string {
+    return this.layout.marksDeletes ? `${condition} OR t._deleted_at IS NOT NULL` : condition;
+  }
+
+  /** The assignments that mark a row as deleted. */
+  marking(now: number): string {
+    return `_deleted_at = ${this.time(now)}, _loaded_at = ${this.time(now)}`;
+  }
+
+  /** The columns that all of these tables have. */
+  sharedColumns(...tables: string[]): string[] {
+    const [first, ...others] = tables.map((table) => this.target.tables.get(table));
+    return [...(first?.keys() ?? [])].filter((column) => others.every((catalog) => catalog?.has(column)));
   }
 
   /** The columns of a table that loads do not write: those that the source no longer sends, or never did. */
@@ -144,9 +177,23 @@ export class TableSql {
     return `${table} ${alias} LEFT JOIN ${keys} o ON ${this.sameIdentity(alias, "o")} WHERE o._work_matched IS NULL`;
   }
 
+  /**
+   * The `columns` of the rows that are left when each of the `others` has cancelled one that equals it in `by`.
+   * Both are FROM clauses with the alias `t`.
+   */
+  surplus(rows: string, others: string, columns: string[], by: string[]): string {
+    const listed = this.list(columns, "t");
+    const both = `SELECT ${listed}, 0 AS _work_side FROM ${rows} UNION ALL SELECT ${listed}, 1 FROM ${others}`;
+    const equal = `PARTITION BY ${this.list(by)}`;
+    // The others come first, and then the rows that they cancel.
+    const rank = `ROW_NUMBER() OVER (${equal} ORDER BY _work_side DESC, _extracted_at NULLS FIRST)`;
+    const counted = `SELECT u.*, ${rank} - 2 * SUM(_work_side) OVER (${equal}) AS _work_rank FROM (${both}) u`;
+    return `(SELECT * FROM (${counted}) counted WHERE _work_side = 0 AND _work_rank > 0)`;
+  }
+
   /** A new row, from the staged row `s`. */
   stagedValues({ generation, job, now }: Stamp): Values {
-    const staged = new Set(this.stageColumns.map(({ name }) => name));
+    const staged = new Set(this.stagedNames);
     const copied = Object.entries(this.copiedValues("s")).filter(([name]) => staged.has(name));
     return {
       ...Object.fromEntries(copied),
@@ -161,9 +208,9 @@ export class TableSql {
     return { _loaded_at: this.time(now), _first_loaded_at: this.time(now) };
   }
 
-  /** Every column of the row `alias`, as it is. */
-  copiedValues(alias: string): Values {
-    return Object.fromEntries(this.columns.map(({ name }) => [name, `${alias}.${this.name(name)}`]));
+  /** The columns of the row `alias`, as they are. */
+  copiedValues(alias: string, columns = this.columns.map(({ name }) => name)): Values {
+    return Object.fromEntries(columns.map((name) => [name, `${alias}.${this.name(name)}`]));
   }
 
   /** `values`, with the first generation and load time of the row `alias` where that is `matched`. */

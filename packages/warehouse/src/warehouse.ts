@@ -5,28 +5,39 @@ import type {
   Diff,
   DiffRequest,
   GenerationSummary,
+  Json,
   Layout,
+  Match,
   Measure,
+  Part,
+  Preview,
+  PreviewRequest,
   QueryResult,
   RemovingStep,
   SpoolFile,
+  StateRow,
   StoredTable,
   TableChange,
   TableTarget,
   Tally,
 } from "connector/contracts";
+import { ConnectorError } from "connector/contracts";
 import { commitStatements } from "./commit-statements.js";
 import { neededTables } from "./ddl.js";
 import { type FullDialect, withDefaults } from "./defaults.js";
 import type { Dialect } from "./dialect.js";
-import type { Driver, Session } from "./driver.js";
+import type { Driver, Session, Statement } from "./driver.js";
+import { matchingKeysQueries, searchQuery } from "./erase.js";
 import { diffGenerations, summarizeGenerations } from "./generation-queries.js";
 import { type Existing, type Inspection, inspectTables } from "./inspection.js";
 import { measureQuery } from "./measure.js";
+import { boundsQuery, partQuery } from "./parts.js";
+import { previewStep } from "./preview.js";
 import { loadName, stagedAhead, stageLast } from "./stage-ahead.js";
 import { runCounted } from "./staging.js";
-import { createStateTable } from "./state-table.js";
+import { createStateTable, stateRowOf, statesQuery } from "./state-table.js";
 import { TableSql } from "./table-sql.js";
+import { createWaitingTable } from "./waiting.js";
 
 type Ending = Map<string, Tally> | "conflict";
 
@@ -55,12 +66,14 @@ export class Warehouse implements Destination {
       const inspect = (existing: Existing): Promise<Inspection> =>
         inspectTables(session, this.dialect, tables, existing);
       try {
-        return (await inspect({ stateTable: true, tables })).tables;
+        const found = await inspect({ stateTable: true, tables });
+        this.#setUp = [];
+        return found.tables;
       } catch (error) {
         if (!this.driver.isMissingTable(error)) throw error;
       }
       const { tables: listed, hasStateTable } = await inspect({ stateTable: false, tables: [] });
-      if (!hasStateTable) this.#setUp = await this.#planSetUp(session);
+      this.#setUp = hasStateTable ? [] : await this.#planSetUp(session);
       const present = tables.filter((table) => listed.get(table)?.tables.has(table));
       if (!hasStateTable && present.length === 0) return listed;
       return (await inspect({ stateTable: hasStateTable, tables: present })).tables;
@@ -75,6 +88,19 @@ export class Warehouse implements Destination {
         new Map([...(table.tables.get(name) ?? []), ...columns.map((column) => [column.name, column.type] as const)]),
       );
     }
+  }
+
+  async prepareWaiting(table: TableTarget, waitingTable: string): Promise<void> {
+    if (table.tables.has(waitingTable)) return;
+    const create = createWaitingTable(this.#sql(table), waitingTable);
+    await this.driver.withSession("write", (session) => this.#define(session, [create]));
+    table.tables.set(waitingTable, new Map(table.tables.get(table.name)));
+  }
+
+  async states(): Promise<Map<string, StateRow>> {
+    if (this.#setUp.length > 0) return new Map();
+    const rows = (await this.#ifTablesExist((session) => session.run({ sql: statesQuery(this.dialect) })))?.rows ?? [];
+    return new Map(rows.map(([table, ...values]) => [table as string, stateRowOf(values)]));
   }
 
   sendAhead(table: TableTarget, files: SpoolFile[]): Promise<void> {
@@ -109,14 +135,18 @@ export class Warehouse implements Destination {
   }
 
   async #apply(session: Session, commit: Commit): Promise<Ending> {
-    const tallies = new Map(commit.changes.map(({ table }) => [table.name, { removed: 0, lost: 0, isEmpty: false }]));
+    const tallies = new Map(
+      commit.changes.map(({ table }) => [table.name, { removed: 0, restored: 0, lost: 0, isEmpty: false }]),
+    );
     for (const statement of commitStatements(this.dialect, commit, stagedAhead(session))) {
       const { guard, tells } = statement;
       const { affected, rows } = await runCounted(session, statement);
       if (guard && affected !== 1) return "conflict";
       const tally = tells && tallies.get(tells.table);
-      if (tally && tells.what === "empty") tally.isEmpty = affected === 1;
-      else if (tally) [tally.lost, tally.removed] = rows[0] as [number, number];
+      if (!tally) continue;
+      if (tells.what === "empty") tally.isEmpty = affected === 1;
+      else if (tells.what === "counts") [tally.lost, tally.removed] = rows[0] as [number, number];
+      else tally[tells.what] += affected;
     }
     return tallies;
   }
@@ -124,7 +154,7 @@ export class Warehouse implements Destination {
   /** Waits until the table has rows, since filling an index row by row takes five times as long as building it. */
   async #indexKeys(session: Session, { table, steps }: TableChange): Promise<void> {
     const { identity } = this.#sql(table);
-    for (const step of identity.length > 0 ? steps : []) {
+    for (const step of identity.length > 0 && !table.layout.isVerbatim ? steps : []) {
       if (step.kind !== "load" && step.kind !== "absorb" && step.kind !== "replace-range") continue;
       const index = this.dialect.keyIndex?.(step.kind === "load" ? step.into : table.name, identity);
       if (index && (await session.run(index.isDue)).rows.length > 0) await this.#define(session, [index.create]);
@@ -182,11 +212,41 @@ export class Warehouse implements Destination {
 
   measure(table: TableTarget, step: RemovingStep): Promise<Measure | undefined> {
     const { sql, read } = measureQuery(this.#sql(table), step);
-    return this.driver.withSession("read", (session) =>
-      session.run({ sql }).then(
-        ({ rows }) => read(rows[0] ?? []),
-        (error: unknown) => (this.driver.isMissingTable(error) ? undefined : Promise.reject(error)),
-      ),
+    return this.#ifTablesExist(async (session) => read((await session.run({ sql })).rows[0] ?? []));
+  }
+
+  preview(table: TableTarget, step: RemovingStep, request: PreviewRequest): Promise<Preview | undefined> {
+    return this.#ifTablesExist((session) => previewStep(session, this.#sql(table), step, request));
+  }
+
+  async search(
+    table: string,
+    sought: Match,
+    onValue: (text: string, rows: number) => void,
+    limit?: number,
+  ): Promise<void> {
+    await this.#stream(searchQuery(this.dialect, table, sought, limit), (rows) => {
+      for (const [text, count] of rows) onValue(text as string, count as number);
+    });
+  }
+
+  matchingKeys(table: TableTarget, matches: Match[]): Promise<Json[][]> {
+    return this.driver.withSession("read", async (session) => {
+      const keys: Json[][][] = [];
+      for (const query of matchingKeysQueries(this.#sql(table), matches)) keys.push((await session.run(query)).rows);
+      return keys.flat();
+    });
+  }
+
+  async parts(table: string, rows: number, after?: string): Promise<Part[]> {
+    const sql = boundsQuery(this.dialect, table, rows, after);
+    const bounds = (await this.driver.withSession("read", (session) => session.run({ sql }))).rows.flat() as string[];
+    return [after, ...bounds].map((start, index) => ({ after: start, upTo: bounds[index] }));
+  }
+
+  readPart(...[table, request, onRows]: Parameters<Destination["readPart"]>): Promise<void> {
+    return this.#stream({ sql: partQuery(this.dialect, table, request) }, (rows) =>
+      onRows(rows.map(([row]) => row as string)),
     );
   }
 
@@ -208,6 +268,25 @@ export class Warehouse implements Destination {
 
   #sql(table: TableTarget): TableSql {
     return new TableSql(this.dialect, table);
+  }
+
+  #ifTablesExist<Result>(read: (session: Session) => Promise<Result>): Promise<Result | undefined> {
+    return this.driver.withSession("read", (session) =>
+      read(session).catch((error: unknown) => (this.driver.isMissingTable(error) ? undefined : Promise.reject(error))),
+    );
+  }
+
+  /** Fails, for a retry, if a table is gone: another run has dropped it since it was listed. */
+  async #stream(statement: Statement, onRows: (rows: Json[][]) => void): Promise<void> {
+    let hasBegun = false;
+    const isRead = await this.#ifTablesExist(async (session) => {
+      // A driver may try its work again, which would tell rows twice.
+      if (hasBegun) return false;
+      hasBegun = true;
+      onRows((await session.run({ ...statement, onRows })).rows);
+      return true;
+    });
+    if (!isRead) throw new ConnectorError("transient", "a read of the destination was interrupted");
   }
 
   /** The state table is made last, so that a run that finds it can rely on the rest. */

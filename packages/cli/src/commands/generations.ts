@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { count, type KeyList } from "connector/contracts";
 import { repeated, wholeNumber } from "connector/flags";
-import { diff, generations, type StreamDiff, type StreamGenerations } from "connector/runner";
+import { diff, generations, type StreamGenerations } from "connector/runner";
 import { action } from "../action.js";
-import { table } from "../output/table.js";
+import { diffLines } from "../output/diff-lines.js";
+import { indented, table } from "../output/table.js";
 
 const orNothing = (lines: string[]): string[] => (lines.length > 0 ? lines : ["Nothing has been loaded yet"]);
 
@@ -22,10 +22,12 @@ export function addGenerationCommands(program: Command): void {
 
   program
     .command("diff")
+    .summary("show what a held refresh would change, or what a Retain found")
     .description(
-      "list the keys that the last finished refresh --retain did not return, and those that only it returned",
+      "For a refresh that is held, or that the guard stopped, shows the rows that publishing would add, remove and change. " +
+        "Otherwise lists the keys that the last finished refresh --retain did not return, and those that only it returned.",
     )
-    .option("--limit <n>", "how many keys of each kind to list", wholeNumber, 20)
+    .option("--limit <n>", "how many examples of each kind to list", wholeNumber, 20)
     .action(
       action<{ limit: number }>(async (common, { limit }) => {
         const streams = await diff({ ...common, limit });
@@ -33,8 +35,6 @@ export function addGenerationCommands(program: Command): void {
       }),
     );
 }
-
-const indented = (lines: string[], depth = 1): string[] => lines.map((line) => "  ".repeat(depth) + line);
 
 function generationLines({ stream, generations: all }: StreamGenerations): string[] {
   const sums = [...new Set(all.flatMap((each) => Object.keys(each.sums)))];
@@ -63,23 +63,4 @@ function generationLines({ stream, generations: all }: StreamGenerations): strin
     ];
   });
   return [stream, ...indented(table(header, rows))];
-}
-
-function diffLines(result: StreamDiff): string[] {
-  if ("skipped" in result) return [`${result.stream}: skipped, as ${result.skipped}`];
-  const { stream, generation, finishedAt, returned, missing, forgotten, found } = result;
-  const list = (title: string, { count: total, keys }: KeyList): string[] => [
-    `  ${title}: ${count(total)}`,
-    ...(keys[0] ? indented(table(Object.keys(keys[0]), keys.map(Object.values)), 2) : []),
-    ...(total > keys.length ? [`    and ${count(total - keys.length)} more`] : []),
-  ];
-  return [
-    `${stream}: judged by generation ${generation}, finished at ${finishedAt}`,
-    ...(returned.from === null ? [] : [`  The source still returns ${returned.from} to ${returned.to}`]),
-    ...list("Not returned, so probably deleted", missing),
-    ...(forgotten.count > 0
-      ? list("Not returned, but older than anything that is, so perhaps only forgotten", forgotten)
-      : []),
-    ...list("Returned only by the refresh", found),
-  ];
 }

@@ -1,6 +1,5 @@
-import { createInterface } from "node:readline/promises";
 import { type Command, Option } from "commander";
-import { ConnectorError, counted, printable } from "connector/contracts";
+import { counted } from "connector/contracts";
 import {
   ALLOW_SHRINK,
   type BackfillFlags,
@@ -11,6 +10,7 @@ import {
 } from "connector/flags";
 import { abandon, backfill, clear, type DryRun, dryRun, type JobResult, refresh, rename, sync } from "connector/runner";
 import { action, type Output } from "../action.js";
+import { confirmErasing } from "../confirm-erasing.js";
 import { jobSummary } from "../output/job-summary.js";
 
 const jobOutput = (result: JobResult): Output => ({ data: result, lines: () => jobSummary(result) });
@@ -42,10 +42,15 @@ export function addLoadCommands(program: Command): void {
         "retain",
         "remove",
         "keep",
+        "hold",
+        "publish",
         "allowShrink",
       ]),
     )
-    .addHelpText("after", "\nExamples:\n  connector refresh --retain\n  connector refresh --remove --stream messages")
+    .addHelpText(
+      "after",
+      "\nExamples:\n  connector refresh --retain\n  connector refresh --remove --stream messages\n  connector refresh --remove --hold && connector diff\n  connector refresh --publish",
+    )
     .action(
       action<RefreshFlags & { abandon?: true }>(async (common, flags) => {
         if (!flags.abandon) return jobOutput(await refresh({ ...common, ...refreshOptions(flags) }));
@@ -120,14 +125,5 @@ async function confirmClear({
   if (tables.length > 0) what.push("their cursors");
   if (archive) what.push(`this connection's files in the archive ${archive}`);
   const warning = `This erases ${what.join(", ")}. It cannot reach a warehouse's own history, such as Snowflake's Time Travel, and the next sync, scheduled or not, loads the data again.`;
-  if (!process.stdin.isTTY)
-    throw new ConnectorError("needs-person", `${warning} Nothing was erased: to go ahead, add --yes`);
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await new Promise<string>((resolve) => {
-    // Ctrl-C and Ctrl-D close it without an answer.
-    terminal.once("close", () => resolve(""));
-    terminal.question(`${printable(warning)}\nErase? [y/N] `).then(resolve, () => resolve(""));
-  });
-  terminal.close();
-  if (!/^y(es)?$/i.test(answer.trim())) throw new ConnectorError("needs-person", "Nothing was erased");
+  await confirmErasing(warning);
 }

@@ -61,9 +61,17 @@ async function steps(
   await connector("sql", BY_GENERATION);
   await connector("diff", "--stream", "messages");
 
-  console.log("\n# A refresh that removes loads beside the live table, then swaps the rows in one transaction.");
-  await connector("refresh", "--remove", "--stream", "messages");
+  console.log(
+    "\n# A refresh that removes loads beside the live table. Hold it, and you can look before it swaps the rows.",
+  );
+  await connector("refresh", "--remove", "--hold", "--stream", "messages");
+  await connector("diff", "--stream", "messages");
+  await connector("refresh", "--publish", "--stream", "messages");
   await connector("sql", BY_GENERATION);
+
+  console.log("\n# What it removed waits for a week, so it can be taken back.");
+  await connector("restore", "--stream", "messages");
+  await connector("sql", followed);
 
   console.log("\n# One page shows all of this: freshness, runs, windows and generations.");
   const report = reportPath();

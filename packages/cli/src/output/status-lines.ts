@@ -23,10 +23,20 @@ function streamLines(streams: StreamStatus[]): string[] {
   const notes = streams.flatMap(({ stream, problem, unfinished }) => {
     if (problem) return `${stream}: ${problem}`;
     if (!unfinished) return [];
+    if (unfinished.held && unfinished.readComplete)
+      return `${stream}: a refresh is held since ${unfinished.startedAt} (generation ${unfinished.generation}), in the table ${unfinished.table}. Look with \`connector diff\`, then run \`connector refresh --publish\` or \`--abandon\``;
     const reached = unfinished.readComplete
       ? "has read everything"
       : `has reached ${unfinished.position ?? "no checkpoint"}`;
-    return `${stream}: \`connector ${unfinished.command}\` is unfinished since ${unfinished.startedAt} (generation ${unfinished.generation}), and ${reached}`;
+    return `${stream}: \`connector ${unfinished.command}\` is unfinished since ${unfinished.startedAt} (generation ${unfinished.generation}), and ${reached}${unfinished.table && unfinished.readComplete ? ` into the table ${unfinished.table}` : ""}`;
   });
-  return [...table(["stream", "table", "generation", "position", "synced", "freshness"], rows), ...notes];
+  const waiting = streams.flatMap(({ stream, restorable }) =>
+    restorable
+      .slice(-1)
+      .map(
+        ({ command, at, until }) =>
+          `${stream}: \`connector restore${restorable.length > 1 ? " [--all]" : ""}\` can bring back what \`${command}\` took at ${at}, until ${until}`,
+      ),
+  );
+  return [...table(["stream", "table", "generation", "position", "synced", "freshness"], rows), ...notes, ...waiting];
 }

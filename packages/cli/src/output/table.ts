@@ -18,3 +18,5 @@ export function table(header: string[], rows: unknown[][], blank = "-"): string[
       .trimEnd(),
   );
 }
+
+export const indented = (lines: string[], depth = 1): string[] => lines.map((line) => "  ".repeat(depth) + line);

@@ -55,6 +55,13 @@ export const streamSchema = z.strictObject({
     .max(1)
     .optional()
     .describe("The share of rows that a read or a refresh may remove without --allow-shrink. Default: 0.5"),
+  deletes: z
+    .enum(["remove", "mark"])
+    .optional()
+    .describe("mark keeps the row of a key that goes, and sets its _deleted_at. Default: remove"),
+  keep_removed: duration()
+    .prefault("7d")
+    .describe("How long `restore` can bring back what a refresh or backfill removed. 0 keeps nothing"),
   stale_after: duration()
     .prefault("25h")
     .describe("How far behind the stream may be before `status` and `report` call it stale"),

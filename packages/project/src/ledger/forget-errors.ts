@@ -1,6 +1,6 @@
 import type { Ledger } from "./ledger.js";
 
-const FORGOTTEN = "its message was removed when the privacy settings changed";
+const FORGOTTEN = "its message was removed since it may have quoted a value that is now protected or erased";
 
 /** Removes the messages of a connection's earlier errors, from the file too. They may quote a value that is now protected. */
 export function forgetErrors(ledger: Ledger, connection: string): void {

@@ -87,9 +87,13 @@ export class JobHistory {
   }
 
   /** For a job that reads nothing. */
-  recordRemoval(job: string, stream: string, removed: number, generation: number): void {
-    const nothingRead = { rows: 0, flagged: 0, lost: 0, windowFrom: null, windowTo: null, error: null };
-    this.updateAttempt(this.startAttempt(job, stream), { ...nothingRead, status: "succeeded", removed, generation });
+  recordChange(
+    job: string,
+    stream: string,
+    change: { generation: number; rows?: number; removed?: number; flagged?: number },
+  ): void {
+    const nothingRead = { rows: 0, flagged: 0, removed: 0, lost: 0, windowFrom: null, windowTo: null, error: null };
+    this.updateAttempt(this.startAttempt(job, stream), { ...nothingRead, status: "succeeded", ...change });
   }
 
   /** Gives this connection the history that a stream had under other names. */

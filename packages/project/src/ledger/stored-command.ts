@@ -1,4 +1,5 @@
-export type JobKind = "sync" | "refresh" | "backfill" | "clear" | "state import" | "airbyte write";
+export type JobKind =
+  "sync" | "refresh" | "backfill" | "clear" | "restore" | "erase" | "copy" | "state import" | "airbyte write";
 
 /** The format of the ledger's `jobs.command`: the kind and then any flags, as in `refresh --retain --keep 2`. */
 export type StoredCommand = JobKind | `${"refresh" | "backfill"} ${string}`;

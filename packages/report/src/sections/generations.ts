@@ -50,7 +50,12 @@ function generationRow(stream: string, { generation, rows, madeBy, complete, fin
 
 function unfinishedNotice({ stream, unfinished }: StreamReport): HtmlContent[] {
   if (!unfinished) return [];
-  const { command, startedAt, generation, readComplete, position } = unfinished;
+  const { command, startedAt, generation, readComplete, position, held, table: name } = unfinished;
+  if (held && readComplete)
+    return [
+      html`<p class="problem warn"><b>${stream}:</b> a refresh is held since ${when(startedAt)} (generation ${generation}), in the
+        table <code>${name}</code>. Look with <code>connector diff</code>, then run <code>connector refresh --publish</code>.</p>`,
+    ];
   return [
     html`<p class="problem warn"><b>${stream}:</b> <code>connector ${command}</code> is unfinished since ${when(startedAt)}
       (generation ${generation}), and has ${readComplete ? "read everything" : `reached ${position ?? "no checkpoint"}`}.

@@ -1,8 +1,11 @@
 import { checkpoint } from "./checkpoint.js";
 import { conflict } from "./conflict.js";
+import { beginCopy, copyPart, endCopy } from "./copying.js";
+import { erase } from "./erasures.js";
 import { countRows } from "./intents.js";
 import { abandon, clear, importCursor, release, rename, scrub } from "./maintenance.js";
 import { complete, publish } from "./publish.js";
+import { restore } from "./removals.js";
 import { start } from "./start.js";
 import type { Event, KnownTable, Moment, Transition } from "./types.js";
 import { propose, write } from "./write.js";
@@ -30,6 +33,16 @@ export function advance(table: KnownTable, event: Event, moment: Moment): Transi
       return abandon(table, event.work);
     case "clear":
       return clear(table, event.job, moment);
+    case "restore":
+      return restore(table, event, moment);
+    case "erase":
+      return erase(table, event, moment);
+    case "begin-copy":
+      return beginCopy(table, event, moment);
+    case "copy-part":
+      return copyPart(table, event, moment);
+    case "end-copy":
+      return endCopy(table, event, moment);
     case "scrub":
       return scrub(table);
     case "import":

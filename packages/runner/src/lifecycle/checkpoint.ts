@@ -1,5 +1,7 @@
 import type { Step } from "connector/contracts";
+import { requiredBounds } from "./backfill-range.js";
 import { extractionTime, movedLive } from "./clock.js";
+import { whereDeletesReach } from "./removals.js";
 import { sameJson } from "./same-json.js";
 import type { Intent, LaneState, LiveState, State } from "./state.js";
 import type { Event, KnownTable, Moment, Transition } from "./types.js";
@@ -22,6 +24,7 @@ export function checkpoint(table: KnownTable, event: Reached, { now }: Moment): 
   // Starting an intent replaces both tokens, so without one no other lane can be holding an earlier reading.
   const isContested = into === table.name && state.intent !== null;
   const step: Step = { kind: "load", into, load, generation, notesSightings: isContested };
+  if (load.hasDeletes) Object.assign(step, whereDeletesReach(table, work));
   return write(table, state, read.lane, [step], {
     mayEmpty: load.hasDeletes ? into : undefined,
     // A deleted key leaves no row that would beat the refresh's earlier reading of it.
@@ -55,13 +58,16 @@ function onLiveLane(
 
 function onRefreshLane(
   state: State,
-  { isLast, unread: leftOut }: Reached,
+  { work, isLast, unread: leftOut }: Reached,
   changes: Partial<LaneState>,
   now: number,
 ): Moved {
   const before = state.intent as Intent;
   const unread = before.unread ?? leftOut;
   const intent = { ...before, ...changes, unread, at: now, complete: before.complete || isLast };
+  // `diff` plans nothing, so it finds the range's bounds here.
+  if (isLast && before.backfill?.remove)
+    intent.backfill = { ...before.backfill, bounds: requiredBounds(work.plan, before.backfill.range) };
   return {
     state: { ...state, intent },
     isNews: intent.complete !== before.complete || unread !== before.unread || !sameJson(intent.cursor, before.cursor),

@@ -7,7 +7,7 @@ import type { Contract, Shape, TableState, Terms } from "./state.js";
 
 export function contractOf(plan: StreamPlan): Contract {
   const { strategy, key, cursorKind: kind, cursorField: field, privacy } = plan;
-  const { cursor_field, deduplication, column_types, exclude_columns, hash_columns } = plan.settings;
+  const { cursor_field, deduplication, column_types, exclude_columns, hash_columns, deletes } = plan.settings;
   const sorted = (paths: string[][] = []): string[][] =>
     paths.map((path) => path.map((name) => name.toLowerCase())).sort();
   const salt = privacy?.hashed.length ? privacy.salt : undefined;
@@ -20,15 +20,19 @@ export function contractOf(plan: StreamPlan): Contract {
     privacy: {
       excluded: sorted(privacy?.excluded),
       hashed: sorted(privacy?.hashed),
-      salt: salt && createHmac("sha256", salt).update("\0fingerprint").digest("hex").slice(0, 8),
+      salt: saltFingerprint(salt),
     },
-    settings: { cursor_field, deduplication, column_types, exclude_columns, hash_columns },
+    settings: { cursor_field, deduplication, column_types, exclude_columns, hash_columns, deletes },
   };
 }
 
+export function saltFingerprint(salt: string | undefined): string | undefined {
+  return salt && createHmac("sha256", salt).update("\0fingerprint").digest("hex").slice(0, 8);
+}
+
 export function termsOf(plan: StreamPlan, layout: Layout): Required<Terms> {
-  const { write, key, cursor } = layout;
-  return { shape: { write, key, cursor }, contract: contractOf(plan) };
+  const { write, key, cursor, marksDeletes } = layout;
+  return { shape: { write, key, cursor, marksDeletes }, contract: contractOf(plan) };
 }
 
 /** What a table's state says of rows that this plan makes. */
@@ -57,6 +61,8 @@ export function compareTerms(made: Terms & { windowed?: boolean }, wanted: Requi
     conflicts.push(`order_by was ${list(before.order)}, and is now ${list(after.order)}`);
   else if (losesPosition && wanted.shape.write === "append" && after.strategy !== "full_refresh")
     conflicts.push("its cursor has changed, and reading from the start would append its rows again");
+  if (made.shape.marksDeletes && !wanted.shape.marksDeletes)
+    conflicts.push("it keeps deleted keys as marked rows, and deletes is now remove");
   if (before) conflicts.push(...privacyConflicts(before.privacy, wanted), ...hashConflicts(before, after));
   return { conflicts, losesPosition };
 }

@@ -1,4 +1,11 @@
-import { type Catalog, type Field, identityColumns, ownColumns, type StoredTable } from "connector/contracts";
+import {
+  type Catalog,
+  DELETED_AT,
+  type Field,
+  identityColumns,
+  ownColumns,
+  type StoredTable,
+} from "connector/contracts";
 import { type AssignedColumn, holds } from "./assign-columns.js";
 import { hasLoaded, liveContents, tempTableOf } from "./facts.js";
 import type { State, TableState } from "./state.js";
@@ -43,7 +50,13 @@ export function inspectColumns(
     ...dropped.map(({ name }) => `the column ${name} has been dropped`),
     ...retyped.map(({ name, type }) => `the column ${name} no longer holds every ${type} exactly`),
   ].join(", and ");
-  const matching = [...identityColumns(table.shape).map(({ name }) => name), "_valid_from", "_valid_to", "_is_current"];
+  const matching = [
+    ...identityColumns(table.shape).map(({ name }) => name),
+    "_valid_from",
+    "_valid_to",
+    "_is_current",
+    ...(table.shape.marksDeletes ? [DELETED_AT.name] : []),
+  ];
   const keepsKey = ![...dropped, ...retyped].some(({ name }) => matching.includes(name));
   return { columns, damage: { what, keepsKey } };
 }

@@ -1,4 +1,4 @@
-import { tempTableName } from "connector/contracts";
+import { tempTableName, waitingTableName } from "connector/contracts";
 import type { StoredCommand } from "connector/project";
 import type { Intent, LaneState, State } from "./state.js";
 
@@ -10,6 +10,23 @@ export function usesTempTable({ mode, backfill }: Intent): boolean {
 
 export function tempTableOf(table: string, { intent }: State): string | undefined {
   return intent && usesTempTable(intent) ? tempTableName(table, intent.id) : undefined;
+}
+
+/** The tables in which removed rows wait. */
+export function waitingTablesOf(table: string, state: State): string[] {
+  return (state.table.removals ?? []).flatMap(({ id, isRestored }) => (isRestored ? [] : waitingTableName(table, id)));
+}
+
+/** The tables beside the live one that the state needs, whether or not they exist yet. */
+export function workTablesOf(table: string, state: State): string[] {
+  const { intent } = state;
+  const ofIntent = [tempTableOf(table, state) ?? [], intent ? waitingTableName(table, intent.id) : []].flat();
+  return [...ofIntent, ...waitingTablesOf(table, state)];
+}
+
+/** A state that only holds erasures, for a table that no job has made yet. */
+export function isPlaceholder({ table }: State): boolean {
+  return table.completed.length === 0;
 }
 
 /** The live table's contents, as the lane that changed them last knew them. */
@@ -34,9 +51,20 @@ export function unfinishedRetain({ intent }: State): Intent | undefined {
 }
 
 /** The command that starts or resumes an intent, for showing to people. */
-export function commandOf({ mode, keep, backfill }: Pick<Intent, "mode" | "keep" | "backfill">): StoredCommand {
+export function commandOf({
+  mode,
+  keep,
+  backfill,
+  isHeld,
+}: Pick<Intent, "mode" | "keep" | "backfill" | "isHeld">): StoredCommand {
   if (backfill) return `backfill ${backfill.asTyped}${backfill.remove ? " --remove" : ""}`;
-  return mode === "full_refresh" ? "sync" : `refresh --${mode}${keep ? ` --keep ${keep}` : ""}`;
+  return mode === "full_refresh"
+    ? "sync"
+    : `refresh --${mode}${keep ? ` --keep ${keep}` : ""}${isHeld ? " --hold" : ""}`;
+}
+
+export function finishingCommandOf(intent: Intent): StoredCommand {
+  return intent.isHeld ? "refresh --publish" : commandOf(intent);
 }
 
 /** A daily cursor can lag a whole day, in a zone up to half a day behind UTC, and still be up to date. */

@@ -1,3 +1,4 @@
+import { ConnectorError } from "connector/contracts";
 import type { StreamPlan } from "../stream-plan.js";
 import type { Lane, State } from "./state.js";
 import type { Findings, Goal, KnownTable } from "./types.js";
@@ -17,5 +18,11 @@ export function rebuilds(goal: Goal, saved: State | undefined): boolean {
 
 /** Throws unless a job with this goal may go on with the table. */
 export function assertUsable({ saved }: KnownTable, goal: Goal, { needsRebuild }: Findings): void {
+  const from = saved?.table.copy?.from;
+  if (from !== undefined)
+    throw new ConnectorError(
+      "busy",
+      `a copy from ${from} is unfinished. Finish it with \`connector copy --from ${from}\`, or drop it with \`connector clear\``,
+    );
   if (needsRebuild && !rebuilds(goal, saved)) throw needsRebuild;
 }

@@ -5,7 +5,7 @@ import type { Intent, State, Terms } from "./state.js";
 import type { KnownTable, Moment, Work } from "./types.js";
 
 /** What an intent is for. */
-export type Aim = Pick<Intent, "mode" | "keep" | "backfill">;
+export type Aim = Pick<Intent, "mode" | "keep" | "backfill" | "isHeld">;
 
 /** The state with a new intent, in place of any other. */
 export function begin({ state, layout }: KnownTable, { job, plan }: Work, aim: Aim, { now, newId }: Moment): State {

@@ -17,6 +17,7 @@ export function layoutOf(plan: StreamPlan, assigned: AssignedColumn[]): Layout {
     order: plan.order.map(({ field, descending }) => ({ ...column(field), descending })),
     cursor: plan.cursorField === undefined ? undefined : column(plan.cursorField),
     cursorIsTime: plan.cursorKind === "window" || plan.cursorTime !== undefined,
+    ...(plan.settings.deletes === "mark" && { marksDeletes: true }),
   };
 }
 

@@ -11,7 +11,7 @@ const DELETES = { ...ROWS, hasDeletes: true };
 const merged = {
   stream: "items",
   table: "items",
-  settings: { deduplication: {} },
+  settings: { deduplication: {}, keep_removed: 0 },
   strategy: "incremental",
   write: "merge",
   fields: [
@@ -434,7 +434,7 @@ describe("conflict, abandon and clear", () => {
   test.for([
     ["abandon", "remove", abandon, [], { table: { generation: 0 }, live: { cursor: "synced" } }],
     ["abandon", "retain", abandon, [], { table: { generation: 1, completed: [{ generation: 0 }] } }],
-    ["clear", "retain", clear, [{ kind: "erase" }], { table: { generation: 2, owner: null }, live: { cursor: null } }],
+    ["clear", "retain", clear, [{ kind: "clear" }], { table: { generation: 2, owner: null }, live: { cursor: null } }],
   ])("%s during a %s", ([, goal, event, steps, state]) => {
     const stored = synced("merged");
     stored.interrupt(goal);

@@ -37,8 +37,9 @@ function madeFrom({ shape, contract }: Terms, { table, live }: State): Made {
   return { write: shape.write, key, strategy };
 }
 
-/** A rebuild takes the configuration as written, except that leaving a setting out never ends a history or a protection. */
+/** A rebuild takes the configuration as written, except that leaving a setting out never ends a history, marks or a protection. */
 function lasting(made: Made): Made {
-  const settings = { exclude_columns: made.settings?.exclude_columns, hash_columns: made.settings?.hash_columns };
+  const { exclude_columns, hash_columns, deletes } = made.settings ?? {};
+  const settings = { exclude_columns, hash_columns, deletes };
   return made.strategy === "historical" ? { ...made, settings } : { write: "append", key: [], settings };
 }

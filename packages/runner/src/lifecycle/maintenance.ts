@@ -1,4 +1,5 @@
 import { ConfigError, type Step } from "connector/contracts";
+import { renamedErasures } from "./erasures.js";
 import { liveContents, tempTableOf, usesTempTable } from "./facts.js";
 import { canContinue } from "./intents.js";
 import type { Intent, State } from "./state.js";
@@ -30,7 +31,7 @@ export function clear(table: KnownTable, job: string, moment: Moment): Transitio
   const generation = table.state.table.generation + 1;
   const completed = [{ generation, madeBy: "clear" as const, job, finishedAt: moment.now }];
   const cleared = released(table.state, moment);
-  const steps: Step[] = table.tables.has(table.name) ? [{ kind: "erase" }] : [];
+  const steps: Step[] = table.tables.has(table.name) ? [{ kind: "clear" }] : [];
   return write(table, { ...cleared, table: { ...cleared.table, generation, completed } }, "both", steps);
 }
 
@@ -41,7 +42,16 @@ export function release(table: KnownTable, moment: Moment): Transition {
 /** A table that no connection owns and that has no position. Its new epoch stops the jobs that were loading it. */
 function released({ table }: State, { newId }: Moment): State {
   return {
-    table: { ...table, owner: null, epoch: newId(), finished: undefined, damage: undefined },
+    table: {
+      ...table,
+      owner: null,
+      epoch: newId(),
+      finished: undefined,
+      damage: undefined,
+      predatesContract: undefined,
+      removals: undefined,
+      copy: undefined,
+    },
     live: { cursor: null },
     intent: null,
   };
@@ -51,7 +61,8 @@ export function rename(table: KnownTable, { owner, formerly }: Extract<Event, { 
   const { state } = table;
   const isSame = formerly.connection === owner.connection && formerly.stream === owner.stream;
   const formerNames = [...(state.table.formerNames ?? []), ...(isSame ? [] : [formerly])];
-  return write(table, { ...state, table: { ...state.table, owner, formerNames } }, "both");
+  const erasures = renamedErasures(state.table.erasures, formerly, owner);
+  return write(table, { ...state, table: { ...state.table, owner, formerNames, erasures } }, "both");
 }
 
 export function scrub(table: KnownTable): Transition {

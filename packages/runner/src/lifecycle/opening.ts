@@ -1,6 +1,7 @@
 import {
   ConfigError,
   ConnectorError,
+  DELETED_AT,
   type DestinationTraits,
   type Layout,
   type Step,
@@ -12,12 +13,14 @@ import { type AssignedColumn, assignColumns } from "./assign-columns.js";
 import { backFromFuture } from "./clock.js";
 import { columnsToBlank, compareTerms, keepsKey, madeAs, stalePaths, termsOf } from "./contract.js";
 import { inspectColumns, lossOf, lostTempTable } from "./damage.js";
-import { hasLoaded, liveContents, usesTempTable } from "./facts.js";
+import { mergedErasures } from "./erasures.js";
+import { hasLoaded, isPlaceholder, liveContents, usesTempTable } from "./facts.js";
 import { rebuilds } from "./goals.js";
 import { assertKeepsReferenced, assertWritable, describeAdoption, describeEvolution, layoutOf } from "./layout.js";
 import { assertOwner } from "./owner.js";
+import { unexpired } from "./removals.js";
 import { restarted } from "./restart.js";
-import type { State, TableState, Terms } from "./state.js";
+import type { Erasure, State, TableState, Terms } from "./state.js";
 import type { Findings, Moment, Work } from "./types.js";
 
 /** A table as the destination has it, with what else it takes to judge it. */
@@ -29,6 +32,8 @@ export interface Found extends Omit<StoredTable, "state"> {
   sharesState: boolean;
   /** The highest in a table that has no state, but may have been ours once. A refresh removes only lower ones. */
   adoptedGeneration?: number;
+  /** For a table that has no owner: those of its connection's other tables that are meant for it too. */
+  erasures?: Erasure[];
 }
 
 interface Opened {
@@ -41,7 +46,13 @@ interface Opened {
 
 /** The one comparison of a job's plan with its table. Each difference is applied, repaired, or left to a rebuild. */
 export function openTable(found: Found, work: Work, moment: Moment): Opened {
-  return new Opening(found, work, moment).open();
+  const { saved } = found;
+  const erasures = mergedErasures(saved?.table.erasures, found.erasures);
+  if (!saved || !isPlaceholder(saved)) return new Opening({ ...found, erasures }, work, moment).open();
+  const opened = new Opening({ ...found, saved: undefined, erasures }, work, moment).open();
+  // Two first jobs must not take each other's new epoch for a clear.
+  opened.state.table.epoch = saved.table.epoch;
+  return opened;
 }
 
 class Opening {
@@ -120,7 +131,16 @@ class Opening {
 
   #assign(earlier: AssignedColumn[]): AssignedColumn[] {
     const { plan, found } = this;
-    const columns = assignColumns(plan.fields, earlier, found.tables.get(plan.table), found.traits);
+    const marks = plan.settings.deletes === "mark";
+    if (marks && earlier.some(({ name }) => name === DELETED_AT.name))
+      throw new ConfigError(
+        `The table ${plan.table} has a field in the column _deleted_at, which deletes: mark needs. Give ${plan.stream} another target_table`,
+      );
+    const reservedNames = [...found.traits.reservedNames, ...(marks ? [DELETED_AT.name] : [])];
+    const columns = assignColumns(plan.fields, earlier, found.tables.get(plan.table), {
+      ...found.traits,
+      reservedNames,
+    });
     if (columns.length <= MOST_COLUMNS) return columns;
     throw new ConfigError(
       `The table ${plan.table} would have ${columns.length} columns, over the limit of ${MOST_COLUMNS}. Leave some out with exclude_columns`,
@@ -140,6 +160,9 @@ class Opening {
         ...(before && { contract: undefined, ...before.table }),
         owner: this.work.owner,
         columns,
+        ...(hasRows && !before?.table.contract && { predatesContract: true }),
+        removals: unexpired(before?.table.removals, this.plan.settings.keep_removed, this.moment.now),
+        erasures: this.found.erasures,
       },
       live: before?.live ?? { cursor: null },
       intent: before?.intent ?? null,

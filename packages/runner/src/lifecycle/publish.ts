@@ -1,12 +1,13 @@
-import type { RemovingStep } from "connector/contracts";
+import type { RangeBounds, RemovingStep } from "connector/contracts";
 import { requiredBounds } from "./backfill-range.js";
 import { extractionTime, movedLive } from "./clock.js";
-import { columnsToBlank, compareTerms, keepsKey, madeAs, stalePaths, termsOf } from "./contract.js";
+import { columnsToBlank, compareTerms, keepsKey, madeAs, termsOf } from "./contract.js";
 import { liveContents, tempTableOf } from "./facts.js";
 import { catchUp, closesOnLiveLane } from "./reads.js";
+import { afterPublishing, appliesPrivacy } from "./removals.js";
 import { assertMayRemove } from "./shrink-guard.js";
-import type { CompletedGeneration, Intent } from "./state.js";
-import type { Event, KnownTable, Moment, Next, Transition, Work } from "./types.js";
+import type { CompletedGeneration, Intent, Terms } from "./state.js";
+import type { Event, KnownTable, Moment, Next, Transition } from "./types.js";
 import { write } from "./write.js";
 
 type Publication = Extract<Event, { kind: "publish" }>;
@@ -20,7 +21,12 @@ export function complete(
   moment: Moment,
 ): Next {
   const intent = table.state.intent as Intent;
-  if (next.kind !== "read") return { kind: "publish", removal: removalOf(table, work, intent, moment.now) };
+  if (next.kind !== "read") {
+    const { goal, plan } = work;
+    if (intent.isHeld && goal.kind === "refresh" && !goal.publishes) return DONE;
+    const bounds = intent.backfill?.remove ? requiredBounds(plan, intent.backfill.range) : undefined;
+    return { kind: "publish", removal: removalOf(table, intent, termsOf(plan, table.layout), bounds) };
+  }
   const { lane, removal } = next.read;
   if (lane === "refresh") return catchUp(table, work, intent, moment);
   return removal ? { kind: "publish", removal } : DONE;
@@ -51,7 +57,7 @@ function publishIntent(table: KnownTable, { work, removal, measure }: Publicatio
   const isSwap = removal?.kind === "swap";
 
   const hasNewRows = measure ? measure.after > 0 : (intent.contents?.hasRows ?? false);
-  const keepsRows = isSwap ? removal.sameKey && plan.write === "historical" : true;
+  const keepsRows = isSwap ? removal.marks || (removal.sameKey && plan.write === "historical") : true;
   const hasRows = hasNewRows || (keepsRows && (liveContents(table.state)?.hasRows ?? false));
   const contents = { at: Math.max(extractionTime(table.state, now), intent.contents?.at ?? 0), hasRows };
   const handedOver = {
@@ -66,21 +72,30 @@ function publishIntent(table: KnownTable, { work, removal, measure }: Publicatio
   const earlier = isSwap && compareTerms(before, wanted).losesPosition ? { cursor: null } : live;
   // Every Remove scrubs, since the contract knows nothing of settings that changed under format 1.
   const takesPrivateValues =
-    isSwap && table.hasRows && plan.privacy && (intent.mode === "remove" || stalePaths(before, wanted).length > 0);
+    isSwap &&
+    (table.hasRows || before.removals) &&
+    plan.privacy &&
+    (intent.mode === "remove" || appliesPrivacy(table, work));
+  const completed = completedAfter(before.completed, intent, now);
+  const { removals, step } = afterPublishing(table, { work, step: removal, measure, staying: completed }, now);
   const state = {
     table: {
       ...before,
-      ...(isSwap && { ...madeAs(plan, table.layout), damage: undefined }),
+      ...(isSwap && { ...madeAs(plan, table.layout), damage: undefined, predatesContract: undefined }),
       ...(takesPrivateValues && { needsScrub: true as const }),
       generation: intent.generation,
-      completed: completedAfter(before.completed, intent, now),
+      completed,
+      removals,
       finished: { id: intent.id, job: intent.job },
     },
     live: movedLive(earlier, { ...(!keepsCursor && handedOver), contents }, work, now),
     intent: null,
   };
-  return write(table, state, "both", removal ? [removal] : [], {
-    mayEmpty: hasRows && !hasNewRows && measure?.removed && plan.write !== "historical" ? table.name : undefined,
+  const takesAll = !hasNewRows && measure?.removed && plan.write !== "historical";
+  // An erase may have emptied the temp table, which nothing has measured.
+  const isUnsure = !measure && before.erasures;
+  return write(table, state, "both", step ? [step] : [], {
+    mayEmpty: hasRows && (takesAll || isUnsure) ? table.name : undefined,
   });
 }
 
@@ -101,13 +116,24 @@ function completedAfter(
   return mode === "retain" ? [...completed, latest].slice(-(keep ?? Infinity)) : [latest];
 }
 
-function removalOf(table: KnownTable, { plan }: Work, intent: Intent, now: number): RemovingStep | undefined {
-  const { generation, backfill, keep, startedAt } = intent;
+/** What publishing would do to a table whose intent has been read to its end. Undefined if it removes nothing. */
+export function pendingRemoval(table: KnownTable): RemovingStep | undefined {
+  const { intent } = table.state;
+  const contract = intent?.contract;
+  if (!intent?.complete || !contract || (intent.backfill && !intent.backfill.bounds)) return undefined;
+  return removalOf(table, intent, { shape: intent.shape, contract }, intent.backfill?.bounds);
+}
+
+function removalOf(
+  table: KnownTable,
+  intent: Intent,
+  wanted: Required<Terms>,
+  bounds: RangeBounds | undefined,
+): RemovingStep | undefined {
+  const { generation, keep, startedAt } = intent;
   const from = tempTableOf(table.name, table.state);
-  if (from && backfill)
-    return { kind: "replace-range", from, bounds: requiredBounds(plan, backfill.range), generation, since: startedAt };
+  if (from && bounds) return { kind: "replace-range", from, bounds, generation, since: startedAt };
   if (from) {
-    const wanted = termsOf(plan, table.layout);
     const existing = table.tables.get(table.name);
     const blank = columnsToBlank(table.state.table, wanted, table.layout).filter((name) => existing?.has(name));
     const isCarried = (name: string): boolean =>
@@ -115,9 +141,19 @@ function removalOf(table: KnownTable, { plan }: Work, intent: Intent, now: numbe
     const carried = table.state.table.columns
       .map(({ name }) => name)
       .filter((name) => existing?.has(name) && isCarried(name));
-    return { kind: "swap", from, generation, sameKey: keepsKey(table.state.table, wanted), carried, blank };
+    const sameKey = keepsKey(table.state.table, wanted);
+    const { excluded, hashed } = wanted.contract.privacy;
+    // A row can stay as deleted only if it keeps what identifies it, and is known to hold no protected value.
+    const mayLeak = table.state.table.predatesContract && excluded.length + hashed.length > 0;
+    const marks =
+      wanted.shape.marksDeletes &&
+      sameKey &&
+      !mayLeak &&
+      (wanted.shape.key.length > 0 || !blank.includes("_record_hash"));
+    return { kind: "swap", from, generation, sameKey, carried, blank, ...(marks && { marks }) };
   }
-  if (intent.mode === "retain" && plan.write === "historical") return { kind: "close-unseen", seen: { generation } };
-  const [oldest] = completedAfter(table.state.table.completed, intent, now);
+  if (intent.mode === "retain" && wanted.shape.write === "historical")
+    return { kind: "close-unseen", seen: { generation } };
+  const [oldest] = completedAfter(table.state.table.completed, intent, startedAt);
   return keep && oldest ? { kind: "drop-generations", below: oldest.generation } : undefined;
 }

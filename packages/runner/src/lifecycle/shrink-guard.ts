@@ -1,5 +1,5 @@
 import { ConnectorError, type Measure, type RemovingStep } from "connector/contracts";
-import { commandOf } from "./facts.js";
+import { finishingCommandOf } from "./facts.js";
 import type { KnownTable, Work } from "./types.js";
 
 const HALF = 0.5;
@@ -27,7 +27,7 @@ export function assertMayRemove({ state }: KnownTable, work: Work, step: Removin
   const outcome =
     step.kind === "close-unseen" ? "would stay current, so none was closed" : "would be left, so none was removed";
   const ways = intent
-    ? `The source may have a short memory, or the credentials less access. Go ahead with ${spell(`${commandOf(intent)} --allow-shrink`)}, ` +
+    ? `The source may have a short memory, or the credentials less access. See the rows with ${spell("diff")}. Go ahead with ${spell(`${finishingCommandOf(intent)} --allow-shrink`)}, ` +
       `or keep the rows with ${spell("refresh --abandon")}`
     : `The read may have been cut short, and the next sync reads afresh. If it is right, run ${spell("sync --allow-shrink", plan.stream)}`;
   const cause = mayTakeUnread

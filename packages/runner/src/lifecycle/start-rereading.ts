@@ -2,7 +2,7 @@ import { ConfigError, ConnectorError } from "connector/contracts";
 import type { StreamPlan } from "../stream-plan.js";
 import { backfillRange, requiredBounds } from "./backfill-range.js";
 import { compareTerms, termsOf } from "./contract.js";
-import { commandOf } from "./facts.js";
+import { commandOf, finishingCommandOf } from "./facts.js";
 import { type Aim, begin, lacksColumns, sameAim } from "./intents.js";
 import { restarted } from "./restart.js";
 import type { Intent } from "./state.js";
@@ -29,8 +29,9 @@ export function startRereading(
   if (objection && goal.isNamed) throw new ConfigError(`${plan.stream}: ${objection}`);
   if (objection) return { state, next: { kind: "end", status: "skipped", reason: objection } };
 
-  // A sync's unfinished full refresh is nothing that a person started.
-  const intent = state.intent?.mode === "full_refresh" && !isAgain ? null : state.intent;
+  // A sync's unfinished full refresh is nothing that a person started, but one that the guard stopped can be published.
+  const isTakenOver = isAgain || (goal.kind === "refresh" && goal.publishes && state.intent?.complete);
+  const intent = state.intent?.mode === "full_refresh" && !isTakenOver ? null : state.intent;
   if (findings.startsOver && (aim ?? intent)?.mode === "backfill")
     throw new ConnectorError(
       "needs-person",
@@ -72,9 +73,9 @@ function backfillAim(
 function resume(table: KnownTable, work: Work, intent: Intent, aim: Aim | undefined, moment: Moment): Transition {
   const { state } = table;
   const { plan } = work;
-  if (aim && intent.mode !== "full_refresh" && !sameAim(aim, intent))
+  if (aim && intent.mode !== "full_refresh" && (!sameAim(aim, intent) || (intent.isHeld && !aim.isHeld)))
     throw new ConfigError(
-      `${plan.stream} has an unfinished ${commandOf(intent)}. Finish it with \`connector ${commandOf(intent)}\`, or drop it with \`connector refresh --abandon\``,
+      `${plan.stream} has an unfinished ${commandOf(intent)}. Finish it with \`connector ${finishingCommandOf(intent)}\`, or drop it with \`connector refresh --abandon\``,
     );
   const wanted = termsOf(plan, table.layout);
   const { conflicts, losesPosition } = compareTerms(intent, wanted);
@@ -87,6 +88,7 @@ function resume(table: KnownTable, work: Work, intent: Intent, aim: Aim | undefi
   // With no cursor to catch up by, a Remove would undo what a sync has loaded since it began.
   const isOvertaken = !isOutdated && intent.mode === "remove" && !plan.cursorKind && state.live.at !== intent.before.at;
   const resumed = { ...(isOutdated || isOvertaken ? restarted(intent, state.live, moment) : intent), ...wanted };
+  if (aim?.isHeld) resumed.isHeld = true;
   if (aim?.backfill && intent.backfill && aim.backfill.range[1] > intent.backfill.range[1]) {
     // The same `--since 30d`, typed later, reaches further.
     resumed.backfill = { ...intent.backfill, range: [intent.backfill.range[0], aim.backfill.range[1]] };

@@ -11,7 +11,11 @@ export function startSync(table: KnownTable, work: Work, moment: Moment, isAgain
     // One that an earlier job read to the end, but did not publish, is stale by now.
     const isCurrent = isAgain || (intent?.mode === "full_refresh" && !intent.complete);
     const resumes = intent && isCurrent && canContinue(table, work, intent) && !lacksColumns(table);
-    return { state: resumes ? state : begin(table, work, { mode: "full_refresh" }, moment) };
+    if (resumes) return { state };
+    const notes = intent?.isHeld
+      ? ["every sync replaces this stream, so this one takes the place of the held refresh"]
+      : [];
+    return { state: begin(table, work, { mode: "full_refresh" }, moment), notes };
   }
   if (intent?.mode === "retain" && plan.write === "append" && plan.cursorKind !== "window")
     throw busy("append the same records");

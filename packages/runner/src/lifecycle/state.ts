@@ -1,5 +1,5 @@
 import type { Manifest } from "connector/archive";
-import type { Field, Json, Layout, TimeRange } from "connector/contracts";
+import type { Field, Json, Layout, RangeBounds, TimeRange } from "connector/contracts";
 import type { StreamSettings } from "connector/project";
 import type { AssignedColumn } from "./assign-columns.js";
 
@@ -17,12 +17,12 @@ export interface Owner {
 }
 
 /** How rows are written, and in which columns their key and cursor are. */
-export type Shape = Pick<Layout, "write" | "key" | "cursor">;
+export type Shape = Pick<Layout, "write" | "key" | "cursor" | "marksDeletes">;
 
 /** The settings that decide what a row is. */
 export type RowSettings = Pick<
   StreamSettings,
-  "cursor_field" | "deduplication" | "column_types" | "exclude_columns" | "hash_columns"
+  "cursor_field" | "deduplication" | "column_types" | "exclude_columns" | "hash_columns" | "deletes"
 >;
 
 /** What rows were made from, in the source's names for its fields. */
@@ -59,6 +59,43 @@ export interface CompletedGeneration {
   positionBefore?: string;
 }
 
+/** What one refresh or backfill removed. Its rows wait in a table that is named by its id. */
+export interface Removal {
+  id: string;
+  job: string;
+  command: string;
+  at: number;
+  /** The completed generations that went with the rows. */
+  generations: CompletedGeneration[];
+  /** Where an appending table may still have some of the rows. */
+  unless?: "in-generation" | "anywhere";
+  /** The table is keyed in a way that its rows cannot be. */
+  isApart?: true;
+  /** Its rows are back. It stays listed, so that a second restore goes no further. */
+  isRestored?: true;
+}
+
+/** The values of one field whose records no load may store. */
+export interface Erasure {
+  /** The new tables that take it over: those of this connection and, if given, this stream. */
+  connection: string;
+  stream?: string;
+  path: string[];
+  salt: string;
+  hashes: string[];
+}
+
+/** How far a copy from another connection's table has come. */
+export interface CopyProgress {
+  from: string;
+  /** Stands for that table's state. The copy starts again if it changes. */
+  version: string;
+  /** The extraction time up to which rows have been read. */
+  reached?: string;
+  rowsRead: number;
+  isRead: boolean;
+}
+
 /** Changed only by a commit that replaces both tokens. */
 export interface TableState extends Terms {
   /** Null after `clear`, when any source may take the table. */
@@ -81,6 +118,14 @@ export interface TableState extends Terms {
   needsScrub?: true;
   /** Its cursor may hold protected values, perhaps another stream's, and is stored accordingly. */
   isGuarded?: true;
+  /** Some rows are from before it had a contract, so they may hold values that the contract protects. */
+  predatesContract?: true;
+  /** Oldest first. */
+  removals?: Removal[];
+  /** They outlast everything else, `clear` included. */
+  erasures?: Erasure[];
+  /** While it is set, the table has only some of its rows, and no position. */
+  copy?: CopyProgress;
 }
 
 export interface LaneState {
@@ -113,8 +158,10 @@ export interface Intent extends LaneState, Terms {
   startedAt: number;
   generation: number;
   keep?: number;
+  /** Only `refresh --publish` may publish it. */
+  isHeld?: true;
   /** `asTyped` is the range as it was given. It identifies the backfill, since an age such as `30d` moves. */
-  backfill?: { range: TimeRange; asTyped: string; remove: boolean };
+  backfill?: { range: TimeRange; asTyped: string; remove: boolean; bounds?: RangeBounds };
   /** The live lane and the row count at the start. */
   before: { cursor: Json; position?: string; at?: number; rows?: number };
   /** History has been read, so only catching up and publishing remain. */

@@ -4,6 +4,7 @@ import type {
   GivenGenerations,
   Json,
   Load,
+  Match,
   Measure,
   RemovingStep,
   Step,
@@ -12,7 +13,7 @@ import type {
   TimeRange,
 } from "connector/contracts";
 import type { StreamPlan } from "../stream-plan.js";
-import type { Lane, Owner, State } from "./state.js";
+import type { CopyProgress, Erasure, Lane, Owner, State } from "./state.js";
 
 /** The clock and the source of new ids, which the life cycle is given so that it can be pure. */
 export interface Moment {
@@ -23,8 +24,13 @@ export interface Moment {
 /** What a command asks of one stream. If `isNamed`, a stream that cannot take it is an error instead of being skipped. */
 export type Goal =
   | { kind: "sync" }
-  /** Without `aim` it resumes whatever is unfinished. */
-  | { kind: "refresh"; aim?: { mode: "retain" | "remove"; keep?: number }; isNamed: boolean }
+  /** Without `aim` it resumes whatever is unfinished. With `publishes`, that may be held. */
+  | {
+      kind: "refresh";
+      aim?: { mode: "retain" | "remove"; keep?: number; isHeld?: true };
+      publishes?: boolean;
+      isNamed: boolean;
+    }
   | { kind: "backfill"; range: TimeRange; asTyped: string; remove: boolean; askedAt: number; isNamed: boolean }
   /** Another platform sends the records, which cannot be asked for again, and counts the generations. */
   | { kind: "receive"; generations: GivenGenerations }
@@ -115,6 +121,14 @@ export type Event =
   /** With `work`, a job that receives records drops an intent that its platform has cancelled. */
   | { kind: "abandon"; work?: Work }
   | { kind: "clear"; job: string }
+  /** Of what has waited less than `keepFor`, the last removal or `all` come back. */
+  | { kind: "restore"; keepFor: number; all: boolean }
+  /** `matches` are the rows that have been found, by their table. */
+  | { kind: "erase"; erasure: Erasure; matches: Map<string, Match[]> }
+  /** `original` is the state of the table that is copied, as it would be here. */
+  | { kind: "begin-copy"; original: State; progress: CopyProgress }
+  | { kind: "copy-part"; progress: CopyProgress; load?: Load }
+  | { kind: "end-copy"; original: State; job: string }
   /** The destination's files no longer hold old private values. */
   | { kind: "scrub" }
   /** Another tool's position is taken over. */

@@ -18,7 +18,7 @@ export function write(
   { mayEmpty, interruptsRefresh }: { mayEmpty?: string; interruptsRefresh?: boolean } = {},
 ): Transition {
   const buildsOnRows = (step: Step): boolean =>
-    step.kind === "load" ? step.into === table.name : step.kind !== "swap" && step.kind !== "erase";
+    step.kind === "load" ? step.into === table.name : !["swap", "clear", "erase"].includes(step.kind);
   const expectsRows = liveContents(table.state)?.hasRows === true && steps.some(buildsOnRows);
   const ifEmpty = mayEmpty === undefined ? undefined : { table: mayEmpty, state: emptied(state, tokens) };
   return { state, write: { tokens, steps, expectsRows, ifEmpty, interruptsRefresh } };

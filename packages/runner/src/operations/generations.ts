@@ -1,4 +1,4 @@
-import { ConfigError, type Diff, type GenerationSummary } from "connector/contracts";
+import { ConfigError, type GenerationSummary } from "connector/contracts";
 import { suggest } from "connector/project";
 import { isoTime } from "connector/time";
 import { Connection, type ConnectionOptions } from "../connection.js";
@@ -22,14 +22,9 @@ export interface StreamGenerations {
   generations: Generation[];
 }
 
-export type StreamDiff = { stream: string; table: string } & (
-  | { skipped: string }
-  | ({ generation: number; finishedAt: string } & Diff)
-);
-
 const SUMMABLE = ["integer", "big_integer", "number", "decimal"];
 
-async function loadedTables(connection: Connection): Promise<{ stream: string; table: Table }[]> {
+export async function loadedTables(connection: Connection): Promise<{ stream: string; table: Table }[]> {
   return (await storedStreams(connection)).flatMap(({ stream, table }) =>
     table?.tables.has(table.name) ? [{ stream, table }] : [],
   );
@@ -83,35 +78,6 @@ export function generations(options: ConnectionOptions & { sum?: string[] }): Pr
         table: table.name,
         generations: described.sort((a, b) => (a.generation ?? -1) - (b.generation ?? -1)),
       });
-    }
-    return streams;
-  });
-}
-
-/** The keys that the latest finished Retain did not return, and those that only it returned. */
-export function diff(options: ConnectionOptions & { limit?: number }): Promise<StreamDiff[]> {
-  return Connection.use(options, async (connection) => {
-    const destination = await connection.destination();
-    const streams: StreamDiff[] = [];
-    for (const { stream, table } of await loadedTables(connection)) {
-      const { completed, shape, windowed } = table.state.table;
-      const { generation, madeBy, finishedAt, positionBefore } = completed.at(-1) as CompletedGeneration;
-      const subject = { stream, table: table.name };
-      if (shape.write === "append" && shape.key.length === 0) {
-        streams.push({ ...subject, skipped: "its rows have no key; compare them with `connector generations --sum`" });
-      } else if (madeBy !== "retain" || finishedAt === undefined) {
-        streams.push({ ...subject, skipped: "there is no finished `connector refresh --retain` to judge by" });
-      } else {
-        const isTimed = windowed && shape.cursor?.type === "timestamp";
-        const cursorBefore = isTimed ? Date.parse(positionBefore ?? isoTime(0)) : undefined;
-        const keys = await destination.diff(table, {
-          generation,
-          finishedAt,
-          cursorBefore,
-          limit: options.limit ?? 20,
-        });
-        streams.push({ ...subject, generation, finishedAt: isoTime(finishedAt), ...keys });
-      }
     }
     return streams;
   });

@@ -11,6 +11,10 @@ export interface RefreshOptions extends JobOptions {
   mode?: "retain" | "remove";
   /** With `retain`: keep only this many completed generations. */
   keep?: number;
+  /** With `remove`: stop before the swap, so that `diff` can show what it would do. */
+  hold?: boolean;
+  /** Catches up and finishes a refresh that is held, or that the guard stopped. */
+  publish?: boolean;
   allowShrink?: boolean;
 }
 
@@ -18,19 +22,24 @@ const NOTHING_TO_RESUME =
   "No refresh is unfinished. To start one, choose a mode: --retain rereads history and keeps the rows that the source no longer has; " +
   "--remove rereads history and then replaces the table's rows";
 
+const NOTHING_TO_PUBLISH = "No refresh is held. To start one, run `connector refresh --remove --hold`";
+
 /** Rereads history into a new generation, or resumes doing so. */
 export async function refresh(options: RefreshOptions): Promise<JobResult> {
-  const { mode, keep, allowShrink } = options;
+  const { mode, keep, hold, publish, allowShrink } = options;
+  if (hold && mode !== "remove") throw new ConfigError("--hold goes with --remove");
+  if (publish && mode) throw new ConfigError("--publish finishes the refresh that is held, and takes no mode");
   if (keep !== undefined && mode !== "retain") throw new ConfigError("--keep goes with --retain");
   if (keep !== undefined && !(Number.isInteger(keep) && keep >= 1))
     throw new ConfigError("--keep takes a whole number of generations, at least 1");
-  const aim = mode && { mode, keep };
+  const aim = mode && { mode, keep, isHeld: hold || undefined };
   return runJob(options, {
-    command: aim ? commandOf(aim) : "refresh",
+    command: aim ? commandOf(aim) : publish ? "refresh --publish" : "refresh",
     allowShrink,
-    goalOf: () => ({ kind: "refresh", aim, isNamed: Boolean(options.streams?.length) }),
+    goalOf: () => ({ kind: "refresh", aim, publishes: publish, isNamed: Boolean(options.streams?.length) }),
     async prepare(job, tasks) {
-      if (!aim && tasks.every((task) => task.result?.status === "skipped")) throw new ConfigError(NOTHING_TO_RESUME);
+      if (!aim && tasks.every((task) => task.result?.status === "skipped"))
+        throw new ConfigError(publish ? NOTHING_TO_PUBLISH : NOTHING_TO_RESUME);
       assertWorthStarting(tasks, unfinished(tasks));
       await storeIntents(job, tasks);
     },

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { ConfigError } from "connector/contracts";
 import { JobHistory } from "connector/project";
 import { Connection, type ConnectionOptions } from "../connection.js";
-import { hasLoaded, type Owner, type State, tempTableOf } from "../lifecycle/index.js";
+import { hasLoaded, type Owner, type State, workTablesOf } from "../lifecycle/index.js";
 import { tableOf } from "../plan.js";
 import { retrying } from "../run/retrying.js";
 import { tableName } from "../table-names.js";
@@ -145,7 +145,7 @@ async function carryOut(connection: Connection, moves: Move[]): Promise<void> {
     const { saved } = from;
     const [left, taken] = [new Table(from.name, from, saved), new Table(to.name, to, saved)];
     if (from.name !== to.name) {
-      const names = [from, to].map(({ name }) => [name, tempTableOf(name, saved)]) as [string[], string[]];
+      const names = [from, to].map(({ name }) => [name, ...workTablesOf(name, saved)]) as [string[], string[]];
       for (const [index, name] of names[0].entries())
         if (from.tables.has(name)) await destination.renameTable(name, names[1][index] as string, left.layout);
       updates.push({ table: left, transition: left.advance({ kind: "release" }) });

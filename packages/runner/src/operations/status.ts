@@ -1,7 +1,17 @@
+import { waitingTableName } from "connector/contracts";
 import { JobHistory, type JobRecord } from "connector/project";
 import { isoTime } from "connector/time";
 import { Connection, type ConnectionOptions } from "../connection.js";
-import { commandOf, currentUntil, futureReach, inspectColumns, loadedFields, lossOf } from "../lifecycle/index.js";
+import {
+  commandOf,
+  currentUntil,
+  futureReach,
+  inspectColumns,
+  loadedFields,
+  lossOf,
+  tempTableOf,
+  unexpired,
+} from "../lifecycle/index.js";
 import { type StoredStream, storedStreams } from "../tables/stored-streams.js";
 
 /** What a table's state says about its stream. `connector/report` judges the stream's health from these. */
@@ -24,7 +34,13 @@ export interface StreamFacts {
     startedAt: string;
     position: string | null;
     readComplete: boolean;
+    /** Whether it waits for `refresh --publish`. */
+    held: boolean;
+    /** The table that it loads beside the live one, if any. */
+    table: string | null;
   } | null;
+  /** What `restore` can bring back, oldest first. */
+  restorable: { command: string; at: string; until: string; table: string }[];
 }
 
 /** Of the selected streams. Where the configuration lists streams, the source is not opened. */
@@ -32,6 +48,8 @@ export async function streamFacts(connection: Connection): Promise<StreamFacts[]
   return (await storedStreams(connection)).map((stored) => {
     const { stream, tableName, table } = stored;
     const { live, intent, table: shared } = table?.state ?? {};
+    const keepFor = connection.streamSettings(stream).keep_removed;
+    const waiting = (unexpired(shared?.removals, keepFor, Date.now()) ?? []).filter(({ isRestored }) => !isRestored);
     return {
       stream,
       table: tableName,
@@ -48,16 +66,25 @@ export async function streamFacts(connection: Connection): Promise<StreamFacts[]
             startedAt: isoTime(intent.startedAt),
             position: intent.position ?? null,
             readComplete: intent.complete,
+            held: intent.isHeld ?? false,
+            table: (table && tempTableOf(tableName, table.state)) ?? null,
           }
         : null,
+      restorable: waiting.map(({ id, command, at }) => ({
+        command,
+        at: isoTime(at),
+        until: isoTime(at + keepFor),
+        table: waitingTableName(tableName, id),
+      })),
     };
   });
 }
 
-function problemOf({ tableName, table, foreign }: StoredStream): string | null {
+export function problemOf({ tableName, table, foreign }: StoredStream): string | null {
   if (foreign) return `the table ${tableName} belongs to the connection ${foreign.table.owner?.connection}`;
   if (!table) return null;
   const { state } = table;
+  if (state.table.copy) return `\`connector copy --from ${state.table.copy.from}\` is unfinished`;
   const loss = lossOf(tableName, state, table);
   if (loss) return state.table.shape.write === "historical" ? loss : `${loss}, so the next sync starts over`;
   const catalog = table.hasRows ? table.tables.get(tableName) : undefined;

@@ -1,5 +1,6 @@
 import type { Batch, Source, SourceRecord, StreamRequest } from "connector/contracts";
 import type { Connection } from "../connection.js";
+import type { RecordTest } from "../erasure/erased-test.js";
 import { IS_DELETE, isDelete } from "../rows/delete-marker.js";
 import { privacyFilter } from "../rows/privacy.js";
 import { confirmPaths } from "./confirm-paths.js";
@@ -11,9 +12,10 @@ import { isGuarded, type PrivacyPlan, streamPrivacy } from "./stream-privacy.js"
 export interface ProtectedRead {
   request: StreamRequest;
   plan: PrivacyPlan;
+  isErased?: RecordTest;
 }
 
-/** Reads the source, and lets no protected value through: not in a record, a checkpoint or an error. */
+/** Reads the source, and lets no protected value or erased record through: not in a record, a checkpoint or an error. */
 export function readProtected(
   connection: Connection,
   source: Source,
@@ -27,9 +29,34 @@ export function readProtected(
     guarded.set(request.stream, plan);
     return { ...unsealed, privacy: streamPrivacy(connection, wholeFields(plan.privacy?.excluded ?? [])) };
   });
-  const batches = source.read(requests, signal);
+  const tests = new Map(reads.flatMap(({ request, isErased }) => (isErased ? [[request.stream, isErased]] : [])));
+  const unerased = (all: AsyncIterable<Batch>): AsyncIterable<Batch> =>
+    tests.size > 0 ? without(connection, tests, all) : all;
+  const batches = unerased(source.read(requests, signal));
   if (guarded.size === 0) return batches;
-  return protecting(connection, guarded, confirmPaths(connection, guarded, batches));
+  // Tested again, since a person may have been erased by the hash that the table showed.
+  return unerased(protecting(connection, guarded, confirmPaths(connection, guarded, batches)));
+}
+
+async function* without(
+  connection: Connection,
+  tests: Map<string, RecordTest>,
+  batches: AsyncIterable<Batch>,
+): AsyncGenerator<Batch> {
+  try {
+    for await (const batch of batches) {
+      const { stream, records, extractedAt } = batch;
+      const isErased = records.map((record) => tests.get(stream)?.(record));
+      const stays = (_: unknown, index: number): boolean => !isErased[index];
+      yield {
+        ...batch,
+        records: records.filter(stays),
+        extractedAt: Array.isArray(extractedAt) ? extractedAt.filter(stays) : extractedAt,
+      };
+    }
+  } catch (error) {
+    throw connection.mask.applyTo(error);
+  }
 }
 
 function unsealRequest(connection: Connection, request: StreamRequest): StreamRequest {

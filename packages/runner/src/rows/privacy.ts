@@ -29,15 +29,26 @@ interface Action {
 // Limits the cache of keys, which objects that are keyed by ids would grow without end.
 const MOST_REMEMBERED_KEYS = 10_000;
 
+/** What `hash_columns` stores. */
+export function hashedText(text: string, salt: string | undefined): string {
+  return salt ? createHmac("sha256", salt).update(text).digest("hex") : hash("sha256", text);
+}
+
+/** Returns a function that tells `visit` each value that a record has at a path, found as the privacy settings would. */
+export function pathVisitor(path: string[], visit: (value: unknown) => void): (record: unknown) => void {
+  const atEnd: Change = (value) => {
+    visit(value);
+    return value;
+  };
+  return at(path, { atEnd, unsearchable: (value) => value });
+}
+
 /** Returns copies of records without their excluded values and with the hashed ones replaced. */
 export function privacyFilter(
   { excluded, hashed, salt, declared }: FilterRules,
   onProtected: (value: unknown) => void,
 ): (record: SourceRecord) => SourceRecord {
-  const digest: Change = (value) => {
-    if (value === null || value === undefined) return value;
-    return salt ? createHmac("sha256", salt).update(asText(value)).digest("hex") : hash("sha256", asText(value));
-  };
+  const digest: Change = (value) => (value === null || value === undefined ? value : hashedText(asText(value), salt));
   let flags: SourceChange[] = [];
   const changeFor = (spellings: Spellings, replace: Change): Change => {
     const actionOn = (field: string): Action => ({

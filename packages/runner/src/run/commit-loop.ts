@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { type Batch, ConnectorError } from "connector/contracts";
+import { erasedTest, type RecordTest } from "../erasure/erased-test.js";
 import { readProtected } from "../privacy/read-protected.js";
 import { tooDeep } from "../rows/limits.js";
 import { mergesByHash } from "../stream-plan.js";
@@ -53,7 +54,7 @@ export class CommitLoop {
     for (const { task, read } of feeds) task.headway.startRead(read);
     let saved = false;
     try {
-      const reads = feeds.map(({ request, task }) => ({ request, plan: task.plan }));
+      const reads = feeds.map(({ request, task }) => ({ request, plan: task.plan, isErased: this.#erasedTest(task) }));
       for await (const batch of readProtected(connection, source, reads, signal)) {
         // Saved only once the source has answered, so that bad credentials change nothing.
         if (!saved) await saveTables(this.job, tasks);
@@ -77,6 +78,14 @@ export class CommitLoop {
         "transient",
         `the source ended without saying that ${unfinished.plan.stream} is complete`,
       );
+  }
+
+  #erasedTest(task: Task): RecordTest | undefined {
+    const { mask } = this.job.connection;
+    return erasedTest(task.table.state.table.erasures, task.plan.fields, (value) => {
+      mask.addValue(value);
+      task.count({ erased: 1 });
+    });
   }
 
   #accept(batch: Batch): void {

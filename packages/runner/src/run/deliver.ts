@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
 import type { Manifest } from "connector/archive";
-import { commit } from "../tables/commit.js";
+import { Conflict, commit } from "../tables/commit.js";
 import type { Delivery } from "./feed.js";
 import type { Job } from "./job.js";
 
@@ -11,8 +11,8 @@ export async function deliver(
   turn: Promise<void>,
   isReading: () => boolean,
 ): Promise<void> {
+  const manifests: (Manifest | undefined)[] = [];
   try {
-    const manifests: (Manifest | undefined)[] = [];
     for (const delivery of deliveries) manifests.push(await upload(job, delivery));
     await turn;
     const updates = deliveries.map(({ task: { table, work }, read, checkpoint, isLast, load, unread }, index) => ({
@@ -35,6 +35,10 @@ export async function deliver(
       task.committed({ ...counts, removed, lost }, window, checkpoint?.position);
     }
     for (const manifest of manifests) if (manifest) await job.archive?.publish(manifest);
+  } catch (error) {
+    // The conflict may be with an erase, which has already searched the archive.
+    if (error instanceof Conflict) for (const manifest of manifests) if (manifest) await job.archive?.discard(manifest);
+    throw error;
   } finally {
     for (const { load, rawFile } of deliveries) {
       for (const { path } of load?.files ?? []) await rm(path, { force: true });

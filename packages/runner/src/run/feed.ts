@@ -53,7 +53,7 @@ export class Feed {
       otherColumns: countOtherColumns(task.table),
     };
     const shape = { fields, key, hashesRecords, cursorField, cursorTime, deleteMarker, ...width };
-    const needsValues = Boolean(plan.privacy || job.archive);
+    const needsValues = Boolean(plan.privacy || job.archive || task.table.state.table.erasures);
     this.#encoder = new RowEncoder(shape, job.destination.traits, { needsValues });
     this.request = this.#encoder.prepare(read.request);
     this.#spool = new Spool(workspace.directory, this.#encoder.traits);

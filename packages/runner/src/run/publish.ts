@@ -38,5 +38,7 @@ async function publication({ destination }: Job, task: Task): Promise<Publicatio
   const measure = isMeasured ? await destination.measure(table, removal) : undefined;
   if (isMeasured && !measure) throw new Conflict();
   const transition = table.advance({ kind: "publish", work, removal, measure });
+  for (const step of transition.write?.steps ?? [])
+    if ("keepIn" in step && step.keepIn) await destination.prepareWaiting(table, step.keepIn);
   return { task, table, transition, removed: measure?.removed ?? 0 };
 }

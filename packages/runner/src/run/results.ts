@@ -7,9 +7,11 @@ export interface Counts extends RowCounts {
   removed: number;
   /** Records that were left out, because the table has a version that comes first in the order. */
   lost: number;
+  /** Records that were left out, because they have a value that has been erased. */
+  erased: number;
 }
 
-export const noCounts = (): Counts => ({ ...noRows(), removed: 0, lost: 0 });
+export const noCounts = (): Counts => ({ ...noRows(), removed: 0, lost: 0, erased: 0 });
 
 /** The counts are of what this job committed. */
 export interface StreamResult extends Counts {
@@ -19,6 +21,10 @@ export interface StreamResult extends Counts {
   attempts: number;
   generation?: number;
   position?: string;
+  /** The table that has the rows of the refresh which this job has left held. */
+  heldIn?: string;
+  /** Until when `restore` can bring back what this job removed. */
+  restorableUntil?: string;
   /** Why it was skipped, or why it failed. */
   reason?: string;
   failure?: FailureKind;

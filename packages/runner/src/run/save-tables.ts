@@ -1,4 +1,4 @@
-import { tempTableOf } from "../lifecycle/index.js";
+import { earlyWaitingTable, tempTableOf } from "../lifecycle/index.js";
 import { commit } from "../tables/commit.js";
 import type { Job } from "./job.js";
 import type { Task } from "./task.js";
@@ -19,6 +19,8 @@ export async function saveTables({ destination, id }: Job, tasks: Task[]): Promi
     const { table, work } = task;
     task.tell(task.findings.notes);
     await destination.prepare(table, work.lane === "refresh" ? tempTableOf(table.name, table.state) : undefined);
+    const waiting = earlyWaitingTable(table, work);
+    if (waiting) await destination.prepareWaiting(table, waiting);
     await table.dropLeftovers(destination);
   }
 }

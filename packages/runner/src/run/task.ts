@@ -7,6 +7,7 @@ import {
   type Next,
   type State,
   type Transition,
+  tempTableOf,
   type Work,
 } from "../lifecycle/index.js";
 import type { StreamPlan } from "../stream-plan.js";
@@ -117,7 +118,7 @@ export class Task {
       for (const name of Object.keys(total) as (keyof Counts)[]) total[name] += counts[name] ?? 0;
   }
 
-  committed(counts: Counts, window: TimeRange | undefined, position: string | undefined): void {
+  committed(counts: Partial<Counts>, window: TimeRange | undefined, position: string | undefined): void {
     this.count(counts);
     if (this.#attempt) {
       const earlier = this.#attempt.window ?? window;
@@ -143,6 +144,8 @@ export class Task {
     const { stream, table } = this.plan;
     const { saved } = this.table;
     const [generation, position] = [saved?.table.generation, saved?.live.position];
+    const isHeld = status === "succeeded" && this.work.lane === "refresh" && saved?.intent?.isHeld;
+    const removal = saved?.table.removals?.findLast(({ job }) => job === this.job.id);
     this.result = {
       stream,
       table,
@@ -151,6 +154,8 @@ export class Task {
       attempts: this.#attempts,
       generation,
       position,
+      heldIn: isHeld ? tempTableOf(table, saved) : undefined,
+      restorableUntil: removal && isoTime(removal.at + this.plan.settings.keep_removed),
       reason,
       failure,
     };

@@ -11,7 +11,7 @@ export interface Workspace {
 }
 
 /** The right to work on a stream's lane on this machine, or undefined if another run has it. */
-export function claimWorkspace(connection: Connection, stream: string, lane: Lane): Workspace | undefined {
+export function claimWorkspace(connection: Connection, stream: string, lane: Lane | "erase"): Workspace | undefined {
   const { stateDirectory } = connection.project;
   const lock = tryLock(stateDirectory, [connection.name, stream, lane]);
   if (!lock) return undefined;

@@ -57,6 +57,7 @@ function inherit(written: StreamSettings, made: Made, info: StreamInfo): StreamS
     column_types: written.column_types ?? (types.length > 0 ? Object.fromEntries(types) : undefined),
     exclude_columns: written.exclude_columns ?? before.exclude_columns,
     hash_columns: written.hash_columns ?? before.hash_columns,
+    deletes: written.deletes ?? before.deletes,
   };
 }
 
@@ -80,7 +81,12 @@ function inheritDeduplication(
 }
 
 function isAlike(a: StreamPlan, b: StreamPlan): boolean {
-  const [first, second] = [a, b].map((plan) => [plan.write, plan.fields, { ...contractOf(plan), settings: null }]);
+  const [first, second] = [a, b].map((plan) => [
+    plan.write,
+    plan.fields,
+    plan.settings.deletes === "mark",
+    { ...contractOf(plan), settings: null },
+  ]);
   return isDeepStrictEqual(first, second);
 }
 

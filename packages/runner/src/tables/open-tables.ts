@@ -4,6 +4,8 @@ import {
   assertClockAgrees,
   type Findings,
   type Goal,
+  isMeantFor,
+  isPlaceholder,
   laneOf,
   madeFor,
   openTable,
@@ -13,6 +15,7 @@ import {
 import { tableOf, withMargins } from "../plan.js";
 import { tryUnseal } from "../privacy/sealed-state.js";
 import { isGuarded } from "../privacy/stream-privacy.js";
+import { storedErasures } from "./all-states.js";
 import { inheritsPrivacy, planAsMade } from "./as-made.js";
 import { assertNoRival } from "./rivals.js";
 import type { Surveyed } from "./survey.js";
@@ -48,7 +51,9 @@ export async function planWork(
   const { saved } = survey.get(tableOf(connection, stream, destination.traits)) as Surveyed;
   const { plan: made, notes } = await planAsMade(connection, stream, madeFor(goal, owner, saved));
   const isBesideProtected =
-    staysGuarded(goal, saved) || [...survey.values()].some((each) => inheritsPrivacy(connection, each.saved));
+    staysGuarded(goal, saved) ||
+    saved?.table.erasures !== undefined ||
+    [...survey.values()].some((each) => inheritsPrivacy(connection, each.saved));
   const plan = { ...withMargins(made, margins), isBesideProtected };
   const work: Work = {
     job: id,
@@ -73,6 +78,8 @@ export async function openTables(
   survey: Map<string, Surveyed>,
 ): Promise<OpenedTable[]> {
   const opened: OpenedTable[] = [];
+  const isNew = ({ plan }: Work): boolean => !survey.get(plan.table)?.saved?.table.owner;
+  const erasures = works.some(isNew) ? await storedErasures(destination) : [];
   for (const work of works) {
     const surveyed = survey.get(work.plan.table) as Surveyed;
     assertClockAgrees(surveyed.clockLead);
@@ -80,6 +87,7 @@ export async function openTables(
       ...surveyed,
       traits: destination.traits,
       sharesState: source.sharesState?.([tryUnseal(connection, surveyed.saved?.live.cursor ?? null) ?? null]) ?? false,
+      erasures: isNew(work) ? erasures.filter((erasure) => isMeantFor(erasure, work.owner)) : [],
       adoptedGeneration: work.plan.settings.adopt ? await highestGeneration(destination, surveyed) : undefined,
     };
     const { state, layout, findings, repairs } = openTable(found, work, thisMoment());
@@ -94,7 +102,8 @@ export async function openTables(
 }
 
 async function highestGeneration(destination: Destination, surveyed: Surveyed): Promise<number | undefined> {
-  if (surveyed.saved || !surveyed.tables.get(surveyed.name)?.has("_generation_id")) return undefined;
+  if ((surveyed.saved && !isPlaceholder(surveyed.saved)) || !surveyed.tables.get(surveyed.name)?.has("_generation_id"))
+    return undefined;
   const found = await destination.generations(
     { ...surveyed, layout: { columns: [], write: "append", key: [], order: [] } },
     [],

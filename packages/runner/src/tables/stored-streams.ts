@@ -1,6 +1,6 @@
 import type { StoredTable } from "connector/contracts";
 import type { Connection } from "../connection.js";
-import type { State } from "../lifecycle/index.js";
+import { isPlaceholder, type State } from "../lifecycle/index.js";
 import { tableOf } from "../plan.js";
 import { decodeState } from "./state-row.js";
 import { Table } from "./table.js";
@@ -25,6 +25,7 @@ export async function storedStreams(connection: Connection, names?: string[]): P
   return streams.map(({ stream, tableName }) => {
     const stored = inspected.get(tableName) as StoredTable;
     const state: State | undefined = stored.state && decodeState(tableName, stored.state);
+    if (state && isPlaceholder(state)) return { stream, tableName };
     if ((state?.table.owner?.connection ?? connection.name) !== connection.name)
       return { stream, tableName, foreign: state };
     return { stream, tableName, table: state && new Table(tableName, { ...stored, saved: state }, state) };

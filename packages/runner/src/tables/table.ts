@@ -7,6 +7,7 @@ import {
   type TableChange,
   type Tally,
   tempTableName,
+  waitingTableName,
 } from "connector/contracts";
 import {
   advance,
@@ -16,8 +17,8 @@ import {
   type Moment,
   type State,
   type Transition,
-  tempTableOf,
   type Write,
+  workTablesOf,
 } from "../lifecycle/index.js";
 import { encodeState, newId } from "./state-row.js";
 
@@ -37,7 +38,7 @@ export class Table {
   /** Without a layout, it has the one that its state describes. */
   constructor(
     readonly name: string,
-    stored: StoredTable & { saved?: State; listedEarlier?: string[] },
+    stored: Omit<StoredTable, "required" | "clockLead"> & { saved?: State; listedEarlier?: string[] },
     state: State,
     readonly layout: Layout = { ...state.table.shape, columns: state.table.columns, order: [] },
   ) {
@@ -56,6 +57,16 @@ export class Table {
 
   get saved(): State | undefined {
     return this.#saved;
+  }
+
+  /** Changes with every commit. */
+  get version(): string {
+    return `${this.#row?.live_token}${this.#row?.refresh_token}`;
+  }
+
+  withLayout(layout: Layout): Table {
+    const { tables, referenced, hasRows, saved } = this;
+    return new Table(this.name, { tables, referenced, hasRows, saved, state: this.#row }, this.#state, layout);
   }
 
   /** A proposed state holds at once. One with a `write` holds when that has been committed. */
@@ -103,7 +114,9 @@ export class Table {
   }
 }
 
-/** The temp tables among `names` that the state does not name. */
+/** The temp tables and waiting tables among `names` that the state does not name. */
 export function leftovers(table: string, names: string[], state: State | undefined): string[] {
-  return names.filter((name) => name.startsWith(tempTableName(table)) && name !== (state && tempTableOf(table, state)));
+  const needed = state ? workTablesOf(table, state) : [];
+  const prefixes = [tempTableName(table), waitingTableName(table)];
+  return names.filter((name) => prefixes.some((prefix) => name.startsWith(prefix)) && !needed.includes(name));
 }

@@ -2,6 +2,7 @@ import { commitCases } from "./commit-cases.js";
 import { generationCases } from "./generation-cases.js";
 import { historyCases } from "./history-cases.js";
 import { mergeCases } from "./merge-cases.js";
+import { removalCases } from "./removal-cases.js";
 import { schemaCases } from "./schema-cases.js";
 import { type DestinationUnderTest, Trial } from "./trial.js";
 import { valueCases } from "./value-cases.js";
@@ -22,7 +23,15 @@ export interface ConformanceCase {
 export function destinationConformance<Config extends object>(
   subject: DestinationUnderTest<Config>,
 ): ConformanceCase[] {
-  const cases = { ...commitCases, ...generationCases, ...mergeCases, ...historyCases, ...schemaCases, ...valueCases };
+  const cases = {
+    ...commitCases,
+    ...generationCases,
+    ...mergeCases,
+    ...historyCases,
+    ...schemaCases,
+    ...valueCases,
+    ...removalCases,
+  };
   return Object.entries(cases).map(([name, body]) => ({
     name,
     async run() {

@@ -12,7 +12,18 @@ import {
 } from "connector/contracts";
 import { type Script, scriptedSource } from "./script.js";
 
-type CommandName = "sync" | "refresh" | "abandon" | "backfill" | "clear" | "check" | "generations" | "diff";
+type CommandName =
+  | "sync"
+  | "refresh"
+  | "abandon"
+  | "backfill"
+  | "clear"
+  | "restore"
+  | "erase"
+  | "copy"
+  | "check"
+  | "generations"
+  | "diff";
 
 /** The library, as `import * as commands from "connector"` gives it. Passed in, since it depends on this package. */
 export type Commands = Record<CommandName | "query", (options: never) => Promise<unknown>>;
@@ -36,7 +47,7 @@ export interface JobReport {
 export type Cases = Record<string, (trial: Trial) => Promise<void>>;
 export type QueriedRow = Record<string, Json>;
 
-/** One case's connection, from scripted streams to an empty destination. */
+/** One case's connection, from scripted streams to an empty destination. A second, `twin`, has tables beside its own. */
 export class Trial {
   /** Stands between the runner and the destination's `commit`. */
   intercept?: (commit: Commit, real: Destination["commit"]) => ReturnType<Destination["commit"]>;
@@ -71,7 +82,11 @@ export class Trial {
       return destination;
     };
     return commands[command]({
-      config: { state_dir: join(this.#folder, "state"), connections: { trial: connection } },
+      config: {
+        state_dir: join(this.#folder, "state"),
+        connections: { trial: connection, twin: { ...connection, table_prefix: "twin_" } },
+      },
+      connection: "trial",
       connectors: {
         source: async () => scriptedSource(this.#scripts),
         destination: async () => ({ ...definition, open }),

@@ -100,6 +100,16 @@ export const valueCases: Cases = {
     deepStrictEqual(rows.at(-1)?._extra, undeclared);
   },
 
+  async "a copy has every value of the original, and goes on from its position"(trial) {
+    const samples = [...FITTING, ...MISFITS];
+    await roundTrip(trial, [...samples.map(([type, value]) => ({ [column(type)]: value })), { surprise: "it's" }]);
+    await trial.run("copy", { from: "trial", connection: "twin" });
+    const byId = async (table: string): Promise<QueriedRow[]> =>
+      (await trial.rows(table)).sort((a, b) => Number(a.id) - Number(b.id));
+    deepStrictEqual(await byId("twin_items"), await byId("items"));
+    strictEqual((await trial.run("sync", { connection: "twin" })).streams[0]?.rows, 0);
+  },
+
   async "numbers and times sort, match and add up by their value, with every digit"(trial) {
     const tooCloseForDoubles = [exact("12345678901234567890.000000002"), exact("12345678901234567890.000000001")];
     const higherThenLower = {
