@@ -9,6 +9,10 @@ const appliesTo = {
   remove: (kind) => kind.write !== "versions",
   backfill: (kind) => kind.cursor === "window",
   clear: (kind) => kind === KINDS.merged,
+  hold: (kind) => kind === KINDS.marking,
+  restore: (kind) => [KINDS.merged, KINDS.appended].includes(kind),
+  erase: (kind) => [KINDS.merged, KINDS.versioned].includes(kind),
+  copy: (kind) => kind === KINDS.appended,
 };
 const cases = Object.entries(appliesTo).flatMap(([command, applies]) =>
   Object.keys(KINDS).flatMap((name) => (applies(KINDS[name]) ? [[command, name]] : [])),

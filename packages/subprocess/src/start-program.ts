@@ -1,13 +1,17 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { mkdirSync, writeFileSync } from "node:fs";
 import type { Socket } from "node:net";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { finished, type Readable } from "node:stream";
 import { endWhenDrained } from "./end-when-drained.js";
 
-// A watcher joins the child's process group and reads a pipe from us. If we write a line, it leaves. If the pipe closes
-// first, as it does even after kill -9, it ends the whole group. The command arrives as arguments, never as shell code.
-const SUPERVISOR = `(
+// The shell reads a pipe from us, and waits for a first line, so that private files never exist without it. A watcher
+// then joins the child's process group. If we write a second line, it leaves. If the pipe closes first, as it does even
+// after kill -9, it ends the whole group. The command arrives as arguments, never as shell code.
+const SUPERVISOR = `read _ <&3 || { [ -z "$2" ] || rm -rf -- "$2"; exit 1; }
+(
   trap '' TERM
   read _ <&3 && exit
   seconds=$1
@@ -35,8 +39,8 @@ export interface ProgramOptions {
   secondsToStop?: number;
   /** Lets the processes that it started go on after it exits. Default: they are stopped. */
   sparesBackground?: boolean;
-  /** Removed when the program is stopped. */
-  privateFolder?: string;
+  /** A new folder that only this user can read, with the text of each file in it. Removed when the program is stopped. */
+  privateFolder?: { path: string; files: Record<string, string> };
 }
 
 export interface ProgramEnd {
@@ -60,9 +64,9 @@ export interface RunningProgram {
 
 /** Starts a program that cannot outlive this process. No shell reads its arguments. */
 export function startProgram(command: string[], options: ProgramOptions): RunningProgram {
-  const { directory, env, input = "", log, returnsOutput, secondsToStop = 0, privateFolder = "" } = options;
+  const { directory, env, input = "", log, returnsOutput, secondsToStop = 0, privateFolder } = options;
   const logged = log ? "pipe" : "inherit";
-  const child = spawn("/bin/sh", ["-c", SUPERVISOR, "sh", `${secondsToStop}`, privateFolder, ...command], {
+  const child = spawn("/bin/sh", ["-c", SUPERVISOR, "sh", `${secondsToStop}`, privateFolder?.path ?? "", ...command], {
     cwd: directory,
     env,
     detached: true,
@@ -95,5 +99,17 @@ export function startProgram(command: string[], options: ProgramOptions): Runnin
     return { failure: code === 0 ? undefined : failure, cannotRun: CANNOT_RUN.includes(code), wasCut };
   });
   ended.catch(stop);
+  try {
+    if (privateFolder) writeFolder(privateFolder);
+  } catch (error) {
+    stop();
+    throw error;
+  }
+  lifeline.write("\n");
   return { output: stdout, onExit: (listener) => void child.once("exit", listener), ended, stop };
+}
+
+function writeFolder({ path, files }: NonNullable<ProgramOptions["privateFolder"]>): void {
+  mkdirSync(path, { mode: 0o700 });
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(path, name), text, { mode: 0o600 });
 }

@@ -1,4 +1,5 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
@@ -24,13 +25,10 @@ export async function* readProgram(
   { args, files = {}, signal }: Launch,
 ): AsyncGenerator<string[]> {
   signal.throwIfAborted();
-  const folder = mkdtempSync(join(tmpdir(), "connector-child-"));
-  const flags = Object.entries(files).flatMap(([name, value]) => {
-    if (value === undefined) return [];
-    const path = join(folder, `${name}.json`);
-    writeFileSync(path, stringifyJson(value), { mode: 0o600 });
-    return [`--${name}`, path];
-  });
+  const folder = join(tmpdir(), `connector-child-${randomUUID()}`);
+  const given = Object.entries(files).filter(([, value]) => value !== undefined);
+  const flags = given.flatMap(([name]) => [`--${name}`, join(folder, `${name}.json`)]);
+  const texts = Object.fromEntries(given.map(([name, value]) => [`${name}.json`, stringifyJson(value)]));
   let lastWords = "";
   const log = (line: string): void => {
     silence.refresh();
@@ -40,7 +38,7 @@ export async function* readProgram(
   };
   const child = startProgram([...program.command, ...args, ...flags, ...(files.config ? program.args : [])], {
     directory: context.directory,
-    privateFolder: folder,
+    privateFolder: { path: folder, files: texts },
     log,
     returnsOutput: true,
   });

@@ -1,5 +1,5 @@
 import { extractionTime } from "./clock.js";
-import { liveContents } from "./facts.js";
+import { isPlaceholder, liveContents } from "./facts.js";
 import { sameJson } from "./same-json.js";
 import type { Erasure, State } from "./state.js";
 import type { Event, KnownTable, Moment, Transition } from "./types.js";
@@ -52,16 +52,17 @@ export function erase(
 ): Transition {
   const { state } = table;
   const erasures = mergedErasures(state.table.erasures, [erasure]);
-  if (matches.size === 0) return write(table, { ...state, table: { ...state.table, erasures } }, "both");
+  // Rows that went earlier may still be in the destination's files.
+  const needsScrub = isPlaceholder(state) ? undefined : true;
   // A table that someone has emptied must still look emptied afterwards.
   const takesLiveRows = matches.has(table.name) && table.hasRows;
   const contents = takesLiveRows ? { at: extractionTime(state, now), hasRows: true } : liveContents(state);
   const erased: State = {
     ...state,
-    table: { ...state.table, erasures, needsScrub: true },
+    table: { ...state.table, erasures, needsScrub },
     live: { ...state.live, contents },
   };
-  return write(table, erased, "both", [{ kind: "erase", matches }], {
+  return write(table, erased, "both", matches.size > 0 ? [{ kind: "erase", matches }] : [], {
     mayEmpty: takesLiveRows ? table.name : undefined,
   });
 }

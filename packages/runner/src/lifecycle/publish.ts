@@ -86,7 +86,7 @@ function publishIntent(table: KnownTable, { work, removal, measure }: Publicatio
       generation: intent.generation,
       completed,
       removals,
-      finished: { id: intent.id, job: intent.job },
+      finished: { id: intent.id, job: intent.job, ...(work.job !== intent.job && { publishedBy: work.job }) },
     },
     live: movedLive(earlier, { ...(!keepsCursor && handedOver), contents }, work, now),
     intent: null,

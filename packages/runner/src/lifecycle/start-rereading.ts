@@ -37,7 +37,9 @@ export function startRereading(
       "needs-person",
       `${findings.notes.join("; ")}. That takes a sync, so run one before a backfill`,
     );
-  if (state.table.finished?.job === work.job) return { state, next: { kind: "end", status: "succeeded" } };
+  const { finished } = state.table;
+  if (finished?.job === work.job || finished?.publishedBy === work.job)
+    return { state, next: { kind: "end", status: "succeeded" } };
   if (intent) return resume(table, work, intent, aim, moment);
   if (aim) return { state: begin(table, work, aim, moment) };
   return { state, next: { kind: "end", status: "skipped", reason: "no refresh is unfinished" } };

@@ -106,7 +106,7 @@ export interface TableState extends Terms {
   generation: number;
   completed: CompletedGeneration[];
   /** The last intent that finished, so that another job that worked on it knows that it was not abandoned. */
-  finished?: { id: string; job: string };
+  finished?: { id: string; job: string; publishedBy?: string };
   columns: AssignedColumn[];
   /** The fields that the source declared last. */
   fields: string[];

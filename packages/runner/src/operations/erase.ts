@@ -152,6 +152,7 @@ async function eraseRows(
       total.rows += tallies.get(table.name)?.removed ?? found.rows;
       total.rowsBeside += found.rowsBeside;
     }
+    for (const { table } of targets) await table.dropLeftovers(destination);
   };
   let due = first;
   for (let round = 1; ; round++) {
