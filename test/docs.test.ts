@@ -104,6 +104,25 @@ test("the README's commands run, and then the library's example", async () => {
   expect(await project.value("select max(_generation_id) from messages")).toBe(4);
 });
 
+test("the commands of the pages on removing, erasing and copying run", async () => {
+  const { source } = await startSprout();
+  const project = createProject({ source, streams: { messages: {} } });
+  await project.ok("sync");
+  await runLines(project, [
+    ...commandsOf("docs/removing.md"),
+    ...commandsOf("docs/privacy.md").map((line) => `${line} --yes`),
+  ]);
+  const prod = { source, streams: { messages: {} }, destination: { type: "duckdb", config: { path: "prod.duckdb" } } };
+  project.write("connector.yaml", stringify({ connections: { main: { source, streams: { messages: {} } }, prod } }));
+  await runLines(
+    project,
+    commandsOf("docs/copying.md").map((line) => line.replace("trial", "main")),
+  );
+  expect(await project.ok("sql", "select distinct _generation_id from messages", "--connection", "prod")).toEqual([
+    { _generation_id: 1 },
+  ]);
+});
+
 test("the commands of the archive, schedule and report pages run", async () => {
   const { source } = await startSprout();
   const schedules = { nightly: { cron: "0 3 * * *", connection: "main" } };

@@ -119,12 +119,12 @@ describe.skipIf(!hasPython("the archive on S3"))("on S3", () => {
     };
   }
 
-  test("files arrive, the lifecycle rules are accepted, and clear erases only its own files", {
+  test("files arrive, the lifecycle rules are accepted, and erase and clear touch only their own files", {
     timeout: 600_000,
   }, async () => {
     const { client, archive } = await startS3();
     const records = [{ id: 1, at: day(1) }];
-    const project = createJsonProject({ ...timed, records }, {}, { archive });
+    const project = createJsonProject({ ...timed, records: [...records, { id: 2, at: day(2) }] }, {}, { archive });
     await expect(check({ config: project.config })).rejects.toMatchObject({
       kind: "config",
       message: expect.stringContaining("bucket does not exist"),
@@ -137,6 +137,7 @@ describe.skipIf(!hasPython("the archive on S3"))("on S3", () => {
     const keys = async () => (await client.listObjectsV2({ Bucket })).Contents.map(({ Key }) => Key);
 
     await project.ok("sync");
+    expect((await project.ok("erase", "--where", "id=2", "--yes")).archivedRecords).toBe(1);
     const Key = (await keys()).find((key) => /^raw\/sales\/items\/incremental\/[^/]+\/main\./.test(key));
     expect(recordsOf(await (await client.getObject({ Bucket, Key })).Body.transformToByteArray())).toEqual(records);
 

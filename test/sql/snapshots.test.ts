@@ -1,4 +1,5 @@
 // The SQL that each destination is sent, as files to review. After a change, run `npx vitest run test/sql -u`.
+import { ownColumns } from "connector/contracts";
 import { Warehouse } from "connector/warehouse";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { dialect as duckdb } from "../../packages/destination-duckdb/src/dialect.js";
@@ -147,6 +148,69 @@ describe.for(Object.entries(DIALECTS))("the SQL for %s", ([name, dialect]) => {
     sql.heading("Drop a temp table");
     await sql.warehouse.dropTempTable(TEMP);
     await expect(sql.text()).toMatchFileSnapshot(`${name}/state.sql`);
+  });
+
+  test("restoring, marking, erasing and copying", async () => {
+    const sql = recorder(dialect);
+    const WAITING = "orders_removed";
+    const show = async (title, strategy, step, layout = {}) => {
+      const table = tableOf(strategy);
+      Object.assign(table.layout, layout);
+      const catalog = new Map([...columns, ...ownColumns(table.layout)].map(({ name, type }) => [name, type]));
+      table.tables = new Map(["orders", WAITING].map((each) => [each, catalog]));
+      sql.heading(title);
+      await (typeof step === "function" ? step(table) : sql.step(table, step));
+    };
+    const marking = { marksDeletes: true };
+    const swap = { kind: "swap", from: TEMP, generation: 2, sameKey: true, carried: [], blank: [] };
+    const preview = (table) => sql.warehouse.preview(table, swap, { readAt: NOW, limit: 20 });
+    const bounds = [["2026-01-01T00:00:00Z", "2026-02-01T00:00:00Z"]];
+    const matches = [{ column: note, texts: ["x:123"] }];
+
+    await show("Compare a held refresh by key", "merge-by-key", preview);
+    await show("Compare it by content", "append", preview);
+    await show("Create a waiting table", "merge-by-key", (table) =>
+      sql.warehouse.prepareWaiting(table, "orders_waiting"),
+    );
+    await show(
+      "Swap, keeping and marking the keys that vanish",
+      "merge-by-key",
+      { ...swap, keepIn: WAITING, marks: true },
+      marking,
+    );
+    await show(
+      "Mark a range's keys",
+      "merge-by-key",
+      { kind: "replace-range", from: TEMP, bounds, generation: 2, since: NOW },
+      marking,
+    );
+    await show("Mark old generations", "merge-by-key", { kind: "drop-generations", below: 2 }, marking);
+    await show(
+      "Load deletes that mark, beside a waiting table",
+      "merge-by-key",
+      load({ hasDeletes: true }, { waiting: [WAITING] }),
+      marking,
+    );
+    await show("Restore by key", "merge-by-key", { kind: "restore", from: WAITING }, marking);
+    await show("Restore a backfill's appended rows", "append", {
+      kind: "restore",
+      from: WAITING,
+      unless: "in-generation",
+    });
+    await show("Search for a value", "append", () => sql.warehouse.search("orders", matches[0], () => {}));
+    await show("Erase it", "historical", { kind: "erase", matches: new Map([["orders", matches]]) });
+    await show("Read a table for a copy", "append", async ({ layout }) => {
+      await sql.warehouse.parts("orders", 100_000);
+      const part = {
+        after: bounds[0][0],
+        upTo: bounds[0][1],
+        columns: [...columns, ...ownColumns(layout)],
+        quote: '"',
+      };
+      await sql.warehouse.readPart("orders", part, () => {});
+    });
+    await show("Load a part of it", "append", load(), { isVerbatim: true });
+    await expect(sql.text()).toMatchFileSnapshot(`${name}/removals.sql`);
   });
 
   test("a cursor held as text", async () => {

@@ -148,7 +148,7 @@ SELECT (
     SELECT COALESCE(MAX(n), 0)
     FROM (SELECT COUNT(*) AS n FROM "orders" t WHERE NOT COALESCE("_generation_id", -1) < 2 GROUP BY _generation_id) g
   ),
-  (SELECT COUNT(*) FROM "orders" WHERE COALESCE("_generation_id", -1) < 2);
+  (SELECT COUNT(*) FROM "orders" t WHERE COALESCE("_generation_id", -1) < 2);
 
 -- ==== Drop old generations ====
 

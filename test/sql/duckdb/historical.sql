@@ -1096,9 +1096,9 @@ WHERE _is_current AND COALESCE("_generation_id", -1) < 2;
 
 -- ==== Drop old generations: the shrink guard's measure ====
 
-SELECT (SELECT COUNT(*) FROM "orders"),
+SELECT (SELECT COUNT(*) FROM "orders" t WHERE TRUE),
   (SELECT COUNT(*) FROM "orders" t WHERE NOT COALESCE("_generation_id", -1) < 2),
-  (SELECT COUNT(*) FROM "orders" WHERE COALESCE("_generation_id", -1) < 2);
+  (SELECT COUNT(*) FROM "orders" t WHERE COALESCE("_generation_id", -1) < 2);
 
 -- ==== Drop old generations ====
 

@@ -62,7 +62,7 @@ FROM (
     FROM (
       SELECT "id", "_key_hash", "updated", _extracted_at, _deleted, _seq,
         COUNT(*) OVER (PARTITION BY "id", "_key_hash") AS _work_count
-      FROM "_connector_1c168adb00d2_stage"
+      FROM "_connector_1c168adb00d2_stage" x
     ) counted
     WHERE _work_count > 1
   ) e
@@ -219,7 +219,7 @@ FROM (
     FROM (
       SELECT "id", "_key_hash", "updated", _extracted_at, _deleted, _seq,
         COUNT(*) OVER (PARTITION BY "id", "_key_hash") AS _work_count
-      FROM "_connector_1c168adb00d2_stage"
+      FROM "_connector_1c168adb00d2_stage" x
     ) counted
     WHERE _work_count > 1
   ) e
@@ -571,9 +571,9 @@ WHERE t."id" IS NOT DISTINCT FROM s."id"
 
 -- ==== Drop old generations: the shrink guard's measure ====
 
-SELECT (SELECT COUNT(*) FROM "orders"),
+SELECT (SELECT COUNT(*) FROM "orders" t WHERE TRUE),
   (SELECT COUNT(*) FROM "orders" t WHERE NOT COALESCE("_generation_id", -1) < 2),
-  (SELECT COUNT(*) FROM "orders" WHERE COALESCE("_generation_id", -1) < 2);
+  (SELECT COUNT(*) FROM "orders" t WHERE COALESCE("_generation_id", -1) < 2);
 
 -- ==== Drop old generations ====
 

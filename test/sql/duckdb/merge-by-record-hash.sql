@@ -40,7 +40,7 @@ FROM (
     SELECT *
     FROM (
       SELECT "_record_hash", _extracted_at, _deleted, _seq, COUNT(*) OVER (PARTITION BY "_record_hash") AS _work_count
-      FROM "_connector_1c168adb00d2_stage"
+      FROM "_connector_1c168adb00d2_stage" x
     ) counted
     WHERE _work_count > 1
   ) e
@@ -336,9 +336,9 @@ WHERE t."_record_hash" = s."_record_hash" AND COALESCE(t._generation_id < s._gen
 
 -- ==== Drop old generations: the shrink guard's measure ====
 
-SELECT (SELECT COUNT(*) FROM "orders"),
+SELECT (SELECT COUNT(*) FROM "orders" t WHERE TRUE),
   (SELECT COUNT(*) FROM "orders" t WHERE NOT COALESCE("_generation_id", -1) < 2),
-  (SELECT COUNT(*) FROM "orders" WHERE COALESCE("_generation_id", -1) < 2);
+  (SELECT COUNT(*) FROM "orders" t WHERE COALESCE("_generation_id", -1) < 2);
 
 -- ==== Drop old generations ====
 

@@ -254,7 +254,7 @@ SELECT (
       GROUP BY _generation_id
     ) g
   ),
-  (SELECT COUNT(*) FROM "analytics"."orders" WHERE COALESCE("_generation_id", -1) < 2);
+  (SELECT COUNT(*) FROM "analytics"."orders" t WHERE COALESCE("_generation_id", -1) < 2);
 
 -- ==== Drop old generations ====
 

@@ -1281,9 +1281,9 @@ WHERE _is_current AND COALESCE("_generation_id", -1) < 2;
 
 -- ==== Drop old generations: the shrink guard's measure ====
 
-SELECT (SELECT COUNT(*) FROM "analytics"."orders"),
+SELECT (SELECT COUNT(*) FROM "analytics"."orders" t WHERE TRUE),
   (SELECT COUNT(*) FROM "analytics"."orders" t WHERE NOT COALESCE("_generation_id", -1) < 2),
-  (SELECT COUNT(*) FROM "analytics"."orders" WHERE COALESCE("_generation_id", -1) < 2);
+  (SELECT COUNT(*) FROM "analytics"."orders" t WHERE COALESCE("_generation_id", -1) < 2);
 
 -- ==== Drop old generations ====
 

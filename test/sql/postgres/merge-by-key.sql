@@ -82,7 +82,7 @@ FROM (
     FROM (
       SELECT "id", "_key_hash", "updated", _extracted_at, _deleted, _seq,
         COUNT(*) OVER (PARTITION BY "id", "_key_hash") AS _work_count
-      FROM "_connector_1c168adb00d2_stage"
+      FROM "_connector_1c168adb00d2_stage" x
     ) counted
     WHERE _work_count > 1
   ) e
@@ -288,7 +288,7 @@ FROM (
     FROM (
       SELECT "id", "_key_hash", "updated", _extracted_at, _deleted, _seq,
         COUNT(*) OVER (PARTITION BY "id", "_key_hash") AS _work_count
-      FROM "_connector_1c168adb00d2_stage"
+      FROM "_connector_1c168adb00d2_stage" x
     ) counted
     WHERE _work_count > 1
   ) e
@@ -836,9 +836,9 @@ WHERE (
 
 -- ==== Drop old generations: the shrink guard's measure ====
 
-SELECT (SELECT COUNT(*) FROM "analytics"."orders"),
+SELECT (SELECT COUNT(*) FROM "analytics"."orders" t WHERE TRUE),
   (SELECT COUNT(*) FROM "analytics"."orders" t WHERE NOT COALESCE("_generation_id", -1) < 2),
-  (SELECT COUNT(*) FROM "analytics"."orders" WHERE COALESCE("_generation_id", -1) < 2);
+  (SELECT COUNT(*) FROM "analytics"."orders" t WHERE COALESCE("_generation_id", -1) < 2);
 
 -- ==== Drop old generations ====
 

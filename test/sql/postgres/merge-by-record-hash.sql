@@ -60,7 +60,7 @@ FROM (
     SELECT *
     FROM (
       SELECT "_record_hash", _extracted_at, _deleted, _seq, COUNT(*) OVER (PARTITION BY "_record_hash") AS _work_count
-      FROM "_connector_1c168adb00d2_stage"
+      FROM "_connector_1c168adb00d2_stage" x
     ) counted
     WHERE _work_count > 1
   ) e
@@ -566,9 +566,9 @@ WHERE (hash_array_extended(ARRAY[t."_record_hash"], 0)) = (hash_array_extended(A
 
 -- ==== Drop old generations: the shrink guard's measure ====
 
-SELECT (SELECT COUNT(*) FROM "analytics"."orders"),
+SELECT (SELECT COUNT(*) FROM "analytics"."orders" t WHERE TRUE),
   (SELECT COUNT(*) FROM "analytics"."orders" t WHERE NOT COALESCE("_generation_id", -1) < 2),
-  (SELECT COUNT(*) FROM "analytics"."orders" WHERE COALESCE("_generation_id", -1) < 2);
+  (SELECT COUNT(*) FROM "analytics"."orders" t WHERE COALESCE("_generation_id", -1) < 2);
 
 -- ==== Drop old generations ====
 

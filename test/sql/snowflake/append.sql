@@ -157,7 +157,7 @@ SELECT (
       GROUP BY _generation_id
     ) g
   ),
-  (SELECT COUNT(*) FROM "RAW"."ANALYTICS"."ORDERS" WHERE COALESCE("_GENERATION_ID", -1) < 2);
+  (SELECT COUNT(*) FROM "RAW"."ANALYTICS"."ORDERS" t WHERE COALESCE("_GENERATION_ID", -1) < 2);
 
 -- ==== Drop old generations ====
 

@@ -42,6 +42,8 @@ const GOALS = {
   retain: { kind: "refresh", aim: { mode: "retain" } },
   keep: { kind: "refresh", aim: { mode: "retain", keep: 1 } },
   remove: { kind: "refresh", aim: { mode: "remove" } },
+  hold: { kind: "refresh", aim: { mode: "remove", isHeld: true } },
+  publish: { kind: "refresh", publishes: true },
   resume: { kind: "refresh" },
   backfill: { ...backfill, remove: false },
   backfillRemove: { ...backfill, remove: true },
@@ -447,6 +449,48 @@ describe("conflict, abandon and clear", () => {
     const job = stored.job("add");
     job.start();
     expect(job.send({ kind: "abandon" }).write.steps).toEqual([{ kind: "absorb", from: TEMP }]);
+  });
+});
+
+describe("holding and keeping", () => {
+  const TAKES_ONE = { before: 20, after: 19, kept: 19, removed: 1 };
+  const keeping = (name) => {
+    const stored = new Stored({ ...PLANS[name], settings: { deduplication: {}, keep_removed: 1000 } });
+    stored.run("sync");
+    return stored;
+  };
+
+  test.for([
+    ["hold", true],
+    ["resume", true],
+    ["sync", true],
+    ["publish", false],
+  ])("after a hold, %s leaves it held: %s", ([goal, isHeld]) => {
+    const stored = synced("merged");
+    stored.run("hold");
+    expect(stored.run(goal).state.intent?.isHeld ?? false).toBe(isHeld);
+  });
+
+  test.for(["remove", "retain", "backfill"])("after a hold, %s is refused", (goal) => {
+    const stored = synced("merged");
+    stored.run("hold");
+    expect(() => stored.run(goal)).toThrow("connector refresh --publish");
+  });
+
+  test.for([
+    ["merged", "remove", TAKES_ONE, [{ command: "refresh --remove", generations: [{ generation: 0 }] }]],
+    ["merged", "remove", undefined, undefined],
+    ["merged", "keep", TAKES_ONE, [{ command: "refresh --retain --keep 1" }]],
+    ["appended", "remove", undefined, [{ unless: undefined }]],
+    ["replaced", "remove", TAKES_ONE, [{ unless: "anywhere" }]],
+    ["replaced", "sync", TAKES_ONE, undefined],
+    ["versioned", "retain", TAKES_ONE, undefined],
+  ])("a %s stream's %s that measures %j leaves %j waiting", ([plan, goal, measure, removals]) => {
+    const { state, write } = keeping(plan).run(goal, "end", measure);
+    expect({ removals: state.table.removals, keeps: "keepIn" in write.steps[0] }).toMatchObject({
+      removals,
+      keeps: removals !== undefined,
+    });
   });
 });
 
