@@ -188,3 +188,17 @@ test("an encrypted position is encrypted anew, and never stored in clear", async
   expect((await project.rowsOf("twin", "select live_state from _connector_state"))[0][0]).toContain("$sealed");
   expect((await sync(project.onTwin)).streams).toMatchObject([{ rows: 0 }]);
 });
+
+test("the target's erasure takes a historical key's earlier versions, as it would in a table", async () => {
+  const project = setUp({ ...ITEMS, cursor: undefined }, { streams: { items: { load_strategy: "historical" } } }, {});
+  for (const notes of [
+    ["earlier", "ann"],
+    ["ann", "later"],
+  ]) {
+    project.serve(notes.map((note, id) => ({ id, note })));
+    await sync(project.onMain);
+  }
+  await erase({ ...project.onTwin, where: "note=ann" });
+  expect((await project.ok(...COPY)).streams).toMatchObject([{ rows: 1, erased: 3 }]);
+  expect(await project.rowsOf("twin", "select id, note from items")).toEqual([[1, "later"]]);
+});

@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { clear, erase, refresh, restore, sync } from "connector";
+import { clear, erase, refresh, rename, restore, sync } from "connector";
 import { expect, test } from "vitest";
+import { record, scriptedProject, state } from "../protocol/support.js";
 import { beforeEachCommit } from "../support/before-commit.js";
 import { onEachDestination } from "../support/destinations.js";
 import { createJsonProject, day, times } from "../support/json-project.js";
@@ -24,7 +25,7 @@ const ERASE = ["erase", "--where", `from.guid=${PERSON}`];
 /** The project's files that hold a text, unpacked if need be. */
 function filesWith({ directory }, pattern) {
   return readdirSync(directory, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile() && entry.name !== "source.json")
+    .filter((entry) => entry.isFile() && !/^(source|script|reads)\./.test(entry.name))
     .map(({ parentPath, name }) => join(parentPath, name))
     .filter((path) =>
       pattern.test((path.endsWith(".gz") ? gunzipSync(readFileSync(path)) : readFileSync(path)).toString("latin1")),
@@ -103,7 +104,7 @@ onEachDestination("erase", (destination) => {
       if (++commits === 1) await erase({ config, where: "id=1" });
       if (commits === 4) await erase({ config, where: `from.guid=${PERSON}` });
     });
-    await sync({ config, connectors });
+    expect((await sync({ config, connectors })).streams).toMatchObject([{ erased: 3 }]);
     expect(commits).toBeGreaterThan(4);
     expect(await project.rows("select count(*), min(id) from items")).toEqual([[35, 2]]);
     expect(filesWith(project, /private word/)).toEqual([]);
@@ -142,6 +143,31 @@ onEachDestination("erase", (destination) => {
     expect(filesWith(project, /private word/)).toEqual([]);
   });
 
+  test("a value is found in JSON held as text, however that escapes it, and in a padded hash", async () => {
+    const texts = [["b", "ann"], '["\\u0061nn"]', "anna"];
+    const records = [...texts.map((text, index) => message(index + 1, undefined, text)), message(4, `${PERSON} `)];
+    const project = await loaded(records, { hash_columns: ["from.guid"] }, { hash_salt: "pepper" });
+    await erase({ config: project.config, where: "text=ann" });
+    expect((await project.ok(...ERASE, "--yes")).outOfReach.at(-1)).toContain("another spelling");
+    expect(await project.ids()).toEqual([3]);
+  });
+
+  test("a table that a renamed connection left behind is erased too", async () => {
+    const project = await loaded(
+      [message(1, PERSON), message(2)],
+      { target_table: "earlier" },
+      { archive: { url: "archive" } },
+    );
+    const { config } = project;
+    project.set({});
+    await sync({ config });
+    project.write("connector.yaml", readFileSync(config, "utf8").replace("  main:", "  renamed:"));
+    await rename({ config, fromConnection: "main" });
+    await project.ok(...ERASE, "--yes");
+    expect([await project.ids(), await project.ids("earlier")]).toEqual([[2], [2]]);
+    expect(filesWith(project, /private word/)).toEqual([]);
+  });
+
   test("erasing the last row is not taken for an emptied table, and a value that did not fit is found", async () => {
     const project = await loaded([{ ...message(1), id: "Ann@Example.com" }], { load_strategy: "historical" });
     await erase({ config: project.config, where: "id= ann@example.com" });
@@ -162,4 +188,25 @@ test.for([
   const project = createJsonProject({ ...MESSAGES, records: [message(1)] }, { exclude_columns: ["text"] });
   await sync({ config: project.config });
   await project.refuses(2, reason, "erase", "--where", where, "--yes");
+});
+
+test("a position that has the value is encrypted, which takes a salt", async () => {
+  const stream = {
+    name: "people",
+    json_schema: { properties: { email: { type: "string" } } },
+    supported_sync_modes: ["incremental"],
+    source_defined_cursor: true,
+  };
+  const project = scriptedProject("airbyte", [stream]);
+  const [email, command] = ["needle@example.com", ["erase", "--where", "email=needle@example.com", "--yes"]];
+  project.play([record("people", { email }), state("people", { last: email })]);
+  await project.ok("sync");
+  expect(await project.run(...command)).toMatchObject({ code: 3, stderr: expect.stringContaining("hash_salt") });
+  expect(await project.rows("select * from people")).toEqual([]);
+  project.configure({ hash_salt: "pepper" });
+  await project.ok(...command);
+  expect(filesWith(project, /needle/)).toEqual([]);
+  await project.ok("sync");
+  expect(JSON.stringify(project.reads().at(-1))).toContain(email);
+  expect(filesWith(project, /needle/)).toEqual([]);
 });

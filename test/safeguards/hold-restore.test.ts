@@ -166,6 +166,50 @@ onEachDestination("holding and restoring", (destination) => {
     expect([await project.waitingTables(), (await restore({ config: project.config })).streams]).toEqual([0, []]);
   });
 
+  test("a hold that must be read again is not published unseen", async () => {
+    const project = await loaded(users(1, 2, 3, 4));
+    const { config } = project;
+    await refresh({ config, mode: "remove", hold: true });
+    project.serve(users(2, 3, 4), { fields: { ...USERS.fields, more: "string" } });
+    await project.refuses(3, /has to be read again/, "refresh", "--publish");
+    await refresh({ config, mode: "remove", hold: true });
+    expect(await diff({ config })).toMatchObject([{ removed: { count: 1 }, readsAgain: false }]);
+    expect((await refresh({ config, publish: true })).streams).toMatchObject([{ removed: 1 }]);
+  });
+
+  test("an appended row comes back although its key has others outside the range", async () => {
+    const project = await loaded([user(1), user(2), user(3), user(2, { at: day(20) })], {
+      deduplication: { strategy: "none" },
+    });
+    const { config } = project;
+    project.serve([user(1), user(3), user(2, { at: day(20) })]);
+    await backfill({ config, since: "2026-01-01", until: "2026-01-10", remove: true });
+    expect((await restore({ config })).streams).toMatchObject([{ restored: 1 }]);
+    await refresh({ config, mode: "retain" });
+    expect((await refresh({ config, mode: "remove" })).streams).toMatchObject([{ removed: 4 }]);
+  });
+
+  test("what waited before a change of key comes back under the new one, also without a value for it", async () => {
+    const project = await loaded([user(1, { email: null }), user(2, { email: null }), ...users(3, 4, 5, 6)]);
+    const { config } = project;
+    project.serve(users(4, 5, 6));
+    await refresh({ config, mode: "remove" });
+    project.set({ deduplication: { unique_columns: ["email"] } });
+    await refresh({ config, mode: "remove" });
+    await restore({ config, all: true });
+    expect(await project.rows("select id from items order by 1")).toEqual(times(6, (id) => [id]));
+  });
+
+  test("a delete that a Remove reads is counted once", async () => {
+    const stream = { fields: { ...USERS.fields, gone: "boolean" }, deleteMarker: "gone" };
+    const project = await loaded(users(1, 2, 3), {}, stream);
+    const { config } = project;
+    await refresh({ config, mode: "remove", hold: true });
+    project.serve([...users(2, 3), { id: 1, at: new Date(Date.now() - 60_000).toISOString(), gone: true }]);
+    expect((await refresh({ config, publish: true })).streams).toMatchObject([{ removed: 1 }]);
+    expect((await restore({ config })).streams).toMatchObject([{ restored: 0 }]);
+  });
+
   test("no example shows a value that the held refresh protects", async () => {
     const project = await loaded(users(1, 2, 3), {}, {}, { hash_salt: "pepper" });
     project.serve(users(2, 3));

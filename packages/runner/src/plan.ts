@@ -74,9 +74,9 @@ export function planRows(
   if (settings.deletes === "mark" && write !== "merge") {
     const cause =
       write === "append"
-        ? "appends, so it has no key to mark"
-        : "is historical, so a deleted key already keeps its rows, with none current";
-    throw refuse(["deletes"], `${stream} ${cause}. Set deletes: remove`);
+        ? "appends, so it has no key to mark. Give it unique_columns or strategy: record_hash"
+        : "is historical, so a deleted key already keeps its rows, with none current. Make it incremental";
+    throw refuse(["deletes"], `${stream} ${cause}, or set deletes: remove`);
   }
 
   const declaredCursor = info.cursor?.field ?? info.versionField;

@@ -32,6 +32,7 @@ export interface StreamPlan {
   isPartitioned?: boolean;
   /** Whether the destination shows that a stream of its connection is protected, whatever the configuration says now. */
   isBesideProtected?: boolean;
+  cursorHadErased?: boolean;
 }
 
 export function mergesByHash({ write, key }: StreamPlan): boolean {

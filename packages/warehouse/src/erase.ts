@@ -27,7 +27,10 @@ function inPortions(matches: Match[]): Match[] {
   );
 }
 
-/** JSON may escape any character but a letter or a digit, so the pattern has only those. */
+/** Finds JSON that escapes even letters and digits. */
+const ESCAPES_ANYTHING = "%u00%";
+
+/** Any other character may well be escaped, so the pattern has only letters and digits. */
 const patternOf = (text: string): string =>
   `%${
     text
@@ -40,7 +43,9 @@ export function searchQuery(dialect: FullDialect, table: string, sought: Match, 
   const text = textOf(dialect, sought.column);
   return bound(dialect, (bind) => {
     const where = holdsText(sought.column)
-      ? sought.texts.map((each) => `LOWER(${text}) LIKE ${bind(patternOf(each))}`).join(" OR ")
+      ? [...sought.texts.map(patternOf), ESCAPES_ANYTHING]
+          .map((pattern) => `LOWER(${text}) LIKE ${bind(pattern)}`)
+          .join(" OR ")
       : condition(dialect, sought, bind);
     return `SELECT ${text}, COUNT(*) FROM ${dialect.table(table)} WHERE ${where} GROUP BY ${text}${limit ? ` LIMIT ${limit}` : ""}`;
   });

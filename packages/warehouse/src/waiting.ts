@@ -59,7 +59,7 @@ export function restoreStatements(sql: TableSql, step: Restore, now: number): Co
   return statements.map((text) => ({ sql: text, tells }));
 }
 
-/** Rows that were stored under another key may have this one several times. */
+/** Rows that were stored under another key may have this one several times, or not at all. */
 function latestOfEachKey(sql: TableSql, { from }: Restore, columns: string[]): string {
   const { cursor } = sql.layout;
   const byCursor =
@@ -67,20 +67,23 @@ function latestOfEachKey(sql: TableSql, { from }: Restore, columns: string[]): s
       ? [sql.dialect.sortKey(sql.name(cursor.name), cursor.type)]
       : [];
   const order = [...byCursor, "_extracted_at"].map((term) => `${term} DESC NULLS LAST`).join(", ");
+  const lacksKey = sql.identity.map((column) => `${sql.name(column)} IS NULL`).join(" AND ");
   const ranked = `SELECT w.*, ROW_NUMBER() OVER (PARTITION BY ${sql.list(sql.identity)} ORDER BY ${order}) AS _work_rank FROM ${sql.dialect.table(from)} w`;
-  return `(SELECT * FROM (${ranked}) ranked WHERE _work_rank = 1)`;
+  return `(SELECT * FROM (${ranked}) ranked WHERE _work_rank = 1 OR (${lacksKey}))`;
 }
 
-/** An appending table's rows are told apart by the source's key, if it has one, and otherwise by their content. */
+/** An appending table's rows are told apart by the source's key and cursor, if it has a key, and otherwise by their content. */
 function missingCopies(sql: TableSql, { from, unless }: Restore, columns: string[]): string {
   const waiting = sql.dialect.table(from);
   if (!unless) return waiting;
-  const { key, columns: data } = sql.layout;
-  const telling = (key.length > 0 ? key : data).map(({ name }) => name).filter((name) => columns.includes(name));
+  const { key, cursor, columns: data } = sql.layout;
+  const telling = (key.length > 0 ? [...key, ...(cursor ? [cursor] : [])] : data)
+    .map(({ name }) => name)
+    .filter((name) => columns.includes(name));
   const by = [
     ...telling,
     ...(key.length > 0 ? [] : ["_extra"]),
     ...(unless === "in-generation" ? ["_generation_id"] : []),
   ];
-  return sql.surplus(`${waiting} t`, `${sql.live} t`, columns, by);
+  return sql.surplus(`${waiting} t`, `${sql.live} t`, columns, [...new Set(by)]);
 }

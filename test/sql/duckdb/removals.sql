@@ -517,7 +517,7 @@ FROM (
       ) AS _work_rank
     FROM "orders_removed" w
   ) ranked
-  WHERE _work_rank = 1
+  WHERE _work_rank = 1 OR ("id" IS NULL AND "_key_hash" IS NULL)
 ) s
 WHERE t."id" IS NOT DISTINCT FROM s."id"
   AND t."_key_hash" IS NOT DISTINCT FROM s."_key_hash"
@@ -540,7 +540,7 @@ FROM (
       ) AS _work_rank
     FROM "orders_removed" w
   ) ranked
-  WHERE _work_rank = 1
+  WHERE _work_rank = 1 OR ("id" IS NULL AND "_key_hash" IS NULL)
 ) s
 LEFT JOIN (SELECT "id", "_key_hash", TRUE AS _work_matched FROM "orders") o
 ON s."id" IS NOT DISTINCT FROM o."id" AND s."_key_hash" IS NOT DISTINCT FROM o."_key_hash"
@@ -581,8 +581,8 @@ FROM (
 
 SELECT CAST("note" AS VARCHAR), COUNT(*)
 FROM "orders"
-WHERE LOWER(CAST("note" AS VARCHAR)) LIKE $1
-GROUP BY CAST("note" AS VARCHAR); -- ["%x%123%"]
+WHERE LOWER(CAST("note" AS VARCHAR)) LIKE $1 OR LOWER(CAST("note" AS VARCHAR)) LIKE $2
+GROUP BY CAST("note" AS VARCHAR); -- ["%x%123%","%u00%"]
 
 -- ==== Erase it ====
 

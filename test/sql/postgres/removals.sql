@@ -676,7 +676,7 @@ FROM (
       ) AS _work_rank
     FROM "analytics"."orders_removed" w
   ) ranked
-  WHERE _work_rank = 1
+  WHERE _work_rank = 1 OR ("id" IS NULL AND "_key_hash" IS NULL)
 ) s
 WHERE (
   hash_array_extended(ARRAY[t."id"], 0) # hash_array_extended(ARRAY[t."_key_hash"], 1)
@@ -703,7 +703,7 @@ FROM (
       ) AS _work_rank
     FROM "analytics"."orders_removed" w
   ) ranked
-  WHERE _work_rank = 1
+  WHERE _work_rank = 1 OR ("id" IS NULL AND "_key_hash" IS NULL)
 ) s
 LEFT JOIN (SELECT "id", "_key_hash", TRUE AS _work_matched FROM "analytics"."orders") o
 ON (
@@ -749,8 +749,8 @@ FROM (
 
 SELECT CAST("note" AS VARCHAR), COUNT(*)
 FROM "analytics"."orders"
-WHERE LOWER(CAST("note" AS VARCHAR)) LIKE $1
-GROUP BY CAST("note" AS VARCHAR); -- ["%x%123%"]
+WHERE LOWER(CAST("note" AS VARCHAR)) LIKE $1 OR LOWER(CAST("note" AS VARCHAR)) LIKE $2
+GROUP BY CAST("note" AS VARCHAR); -- ["%x%123%","%u00%"]
 
 -- ==== Erase it ====
 

@@ -109,6 +109,9 @@ function copyLines({ streams, skipped }: CopyResult, from: string): string[] {
     ...streams.flatMap(({ stream, flagged }) =>
       flagged > 0 ? `${stream}: ${counted(flagged, "row")} had a value that did not fit; see the _meta column` : [],
     ),
+    ...streams.flatMap(({ stream, erased }) =>
+      erased > 0 ? `${stream}: ${counted(erased, "row")} left out, as erased` : [],
+    ),
     ...skipped.map((stream) => `${stream}: skipped, as ${from} has not loaded it`),
   ];
 }

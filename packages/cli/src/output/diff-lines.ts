@@ -35,6 +35,7 @@ function previewLines({
   command,
   held,
   readAt,
+  readsAgain,
   added,
   removed,
   changed,
@@ -72,7 +73,12 @@ function previewLines({
     ...(changes.length > 0
       ? ["", ...indented(table(header, changes), 2), ...more(changed.count, changed.examples.length)]
       : []),
-    ...(pending > 0
+    ...(readsAgain
+      ? [
+          "  It has synced since and has no cursor, so publishing reads it again and may do otherwise. Hold it again to see that first",
+        ]
+      : []),
+    ...(pending > 0 && !readsAgain
       ? [`  Left out: ${counted(pending, "row")} that syncs have loaded since. Publishing catches up with those first`]
       : []),
   ];

@@ -1,10 +1,11 @@
 import { rm } from "node:fs/promises";
 import { ConnectorError, type Load, type Part } from "connector/contracts";
 import type { Connection } from "../connection.js";
-import type { CopyProgress, Erasure } from "../lifecycle/index.js";
+import type { CopyProgress } from "../lifecycle/index.js";
 import { noRows, Spool } from "../rows/spool.js";
 import { commit } from "../tables/commit.js";
 import type { Opener } from "../tables/open-tables.js";
+import { erasedRowTest } from "./erased-rows.js";
 import type { CopyPlan } from "./plan-copy.js";
 import { RowFitter } from "./row-fitter.js";
 
@@ -32,6 +33,7 @@ export async function copyRows(
   if (progress().isRead) return;
   const source = await origin.destination();
   const total = await source.countRows(original.name);
+  const isErased = await erasedRowTest(source, plan);
   const size =
     connection.settings.commit.rows ?? Math.max(destination.traits.commitAfter.rows, Math.ceil(total / MOST_PARTS));
   const store = async ({ upTo }: Part, { load, rowsRead, flagged }: ReadPart): Promise<void> => {
@@ -64,7 +66,8 @@ export async function copyRows(
   try {
     for (const part of await source.parts(original.name, size, progress().reached)) {
       connection.signal.throwIfAborted();
-      const read = await readPart(origin, job, plan, part, directory);
+      const fitter = new RowFitter(plan.layout, table.state.table, destination.traits, isErased);
+      const read = await readPart(origin, job, plan, part, directory, fitter);
       await storing;
       storing = store(part, read);
       // It is awaited after the next read.
@@ -81,17 +84,10 @@ async function readPart(
   plan: CopyPlan,
   part: Part,
   directory: string,
+  fitter: RowFitter,
 ): Promise<ReadPart> {
   const { traits } = destination;
-  const { original, table, layout, read: columns } = plan;
-  const isApplied = ({ hashes }: Erasure): boolean =>
-    (original.state.table.erasures ?? []).some((theirs) => hashes.every((hash) => theirs.hashes.includes(hash)));
-  const fitter = new RowFitter(
-    layout,
-    table.state.table,
-    traits,
-    (table.state.table.erasures ?? []).filter((each) => !isApplied(each)),
-  );
+  const { original, read: columns } = plan;
   const spool = new Spool(directory, traits);
   const empty = () => ({ ...noRows(), csv: "", longestRow: 0, hasNullKeys: false, hasDeletes: false });
   let [batch, rowsRead] = [empty(), 0];

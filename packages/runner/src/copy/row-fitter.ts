@@ -7,15 +7,12 @@ import {
   parseJson,
   spoolRows,
 } from "connector/contracts";
-import { erasedTest } from "../erasure/erased-test.js";
-import { holdersOf } from "../erasure/stored-values.js";
-import { type Erasure, loadedFields, type TableState } from "../lifecycle/index.js";
+import type { TableState } from "../lifecycle/index.js";
 import { type Change, MetaCells } from "../rows/meta-cells.js";
 import { Misfit } from "../rows/misfit.js";
 import { type Narrower, narrower, TOO_WIDE } from "../rows/row-width.js";
 import { textCells } from "../rows/text-cells.js";
-
-type Cells = (string | null)[];
+import type { Cells, RowTest } from "./erased-rows.js";
 
 // A row this long may have a number, or a value, that is too large for the target.
 const SURELY_SHORT = 16_000;
@@ -29,13 +26,12 @@ export class RowFitter {
   readonly #meta: MetaCells;
   readonly #narrow?: Narrower;
   readonly #suspect?: RegExp;
-  readonly #isErased?: (cells: Cells) => boolean;
 
   constructor(
     private readonly layout: Layout,
     private readonly state: TableState,
     private readonly traits: DestinationTraits,
-    erasures: Erasure[],
+    private readonly isErased: RowTest | undefined,
   ) {
     this.#columns = [...layout.columns, ...ownColumns(layout)];
     this.#writers = textCells(traits);
@@ -56,27 +52,15 @@ export class RowFitter {
       ...(traits.storesJsonNumber ? [HUGE_EXPONENT] : []),
     ];
     this.#suspect = suspects.length > 0 ? new RegExp(suspects.join("|")) : undefined;
-    this.#isErased = this.#erasedTest(erasures);
   }
 
   /** The row to store, if any. */
   fit(row: string): string | undefined {
     const mayMisfit = this.#narrow || row.length > SURELY_SHORT || this.#suspect?.test(row);
-    if (!mayMisfit && !this.#isErased) return row;
+    if (!mayMisfit && !this.isErased) return row;
     const [cells = []] = spoolRows(`${row}\n`, this.traits.quote);
-    if (this.#isErased?.(cells)) return undefined;
+    if (this.isErased?.(cells)) return undefined;
     return mayMisfit ? this.#rewritten(cells) : row;
-  }
-
-  #erasedTest(erasures: Erasure[]): ((cells: Cells) => boolean) | undefined {
-    const isErased = erasedTest(erasures, loadedFields(this.state));
-    if (!isErased) return undefined;
-    const catalog = new Map(this.#columns.map(({ name, type }) => [name, type]));
-    const holders = erasures
-      .flatMap(({ path }) => holdersOf(path, this.state, catalog))
-      .map(({ column, recordsOf }) => ({ index: [...catalog.keys()].indexOf(column.name), recordsOf }));
-    return (cells) =>
-      holders.some(({ index, recordsOf }) => cells[index] !== null && recordsOf(cells[index] as string).some(isErased));
   }
 
   #rewritten(texts: Cells): string {

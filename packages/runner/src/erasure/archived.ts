@@ -32,7 +32,7 @@ export async function archiveFilters(
   // Otherwise a later run would publish it, with the counts that it had.
   for (const manifest of [live.archived, intent?.archived])
     if (manifest) await openArchive(connection)?.repair(manifest);
-  return [{ connection: connection.name, stream }, ...(state.formerNames ?? [])].flatMap(
+  return [{ connection: state.owner?.connection ?? connection.name, stream }, ...(state.formerNames ?? [])].flatMap(
     (names) => openArchive(connection, names.connection)?.filter(names.stream, isErased, directory) ?? [],
   );
 }

@@ -2,11 +2,11 @@ import { type Catalog, ConfigError, failureKind } from "connector/contracts";
 import { suggest } from "connector/project";
 import type { Connection } from "../connection.js";
 import { saltFingerprint } from "../lifecycle/index.js";
-import { hasMembers } from "../privacy/json-text.js";
 import { joinedPath, pathTouches } from "../privacy/names.js";
 import { resolvePath } from "../privacy/resolve-path.js";
 import { saltOf } from "../privacy/salt.js";
 import { pathVisitor } from "../rows/privacy.js";
+import { itemsOf } from "./erased-test.js";
 import type { Person } from "./person.js";
 import { holdersOf } from "./stored-values.js";
 import type { Target } from "./targets.js";
@@ -58,7 +58,7 @@ async function someRowHas(connection: Connection, { table }: Target, { path }: P
   let isFound = false;
   const visit = pathVisitor(path, (value) => {
     // A whole object equals no value.
-    isFound ||= [value].flat().some((item) => item !== null && !hasMembers(item));
+    isFound ||= itemsOf(value).length > 0;
   });
   for (const { column, field, recordsOf } of holdersOf(
     path,

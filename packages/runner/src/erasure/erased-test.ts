@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { Field } from "connector/contracts";
 import type { Erasure } from "../lifecycle/index.js";
-import { hasMembers } from "../privacy/json-text.js";
+import { hasMembers, jsonIn } from "../privacy/json-text.js";
 import { pathTouches } from "../privacy/names.js";
 import { isNumeric } from "../rows/cursor-cells.js";
 import { bigIntegerCell, decimalCell } from "../rows/number-cells.js";
@@ -25,6 +25,14 @@ export function plainNumber(value: unknown): string | undefined {
   return [bigIntegerCell(value), decimalCell(value)].find((cell) => typeof cell === "string");
 }
 
+/** The texts and numbers that a value is or lists. A column of text holds an array as JSON. */
+export function itemsOf(value: unknown): unknown[] {
+  if (Array.isArray(value)) return value.flatMap(itemsOf);
+  if (value === null || value === undefined || hasMembers(value)) return [];
+  const held = typeof value === "string" ? jsonIn(value) : undefined;
+  return held === undefined ? [value] : Array.isArray(held) ? [value, ...itemsOf(held)] : itemsOf(held);
+}
+
 export function erasureHash(salt: string, text: string): string {
   return hash("sha256", salt + text, "base64url").slice(0, 22);
 }
@@ -46,10 +54,8 @@ export function erasedTest(
     const isErased = (text: string | undefined): boolean => text !== undefined && erased.has(erasureHash(salt, text));
     const isNumber = holdsNumbers(path, fields);
     return pathVisitor(path, (value) => {
-      for (const item of [value].flat()) {
-        if (item === null || item === undefined || hasMembers(item)) continue;
+      for (const item of itemsOf(value))
         if (isErased(plainText(item)) || (isNumber && isErased(plainNumber(item)))) found = item;
-      }
     });
   });
   return (record) => {

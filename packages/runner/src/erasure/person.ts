@@ -24,7 +24,9 @@ export function personOf(connection: Connection, where: string): Person {
   const field = written.replace(/\?$/, "");
   if (!field || !value) throw new ConfigError("--where takes a field and a value, as in --where from.guid=x:123");
   connection.mask.addValue(value);
-  const hashes = [value, plainText(value)].map((text) => hashedText(text, saltOf(connection)));
+  // A hash hides the spelling that it was made from, so the likely ones are tried.
+  const spellings = [rest, value, plainText(value), `${value} `, ` ${value}`, JSON.stringify([value])];
+  const hashes = spellings.map((text) => hashedText(text, saltOf(connection)));
   return {
     field,
     path: splitKeys([field]),

@@ -19,18 +19,9 @@ export async function targetsOf(connection: Connection): Promise<Target[]> {
   const streamOf = new Map(selected.map((stream) => [tableOf(connection, stream, destination.traits), stream]));
   const survey = await surveyTables(destination, [...streamOf.keys()]);
   const isWanted = (stream: string): boolean => !connection.options.streams?.length || selected.includes(stream);
-  const others = [...(await tablesOwnedBy(connection.name, destination))].filter(
-    ([name, stream]) => !survey.has(name) && isWanted(stream),
-  );
-  const all = [
-    ...survey.values(),
-    ...(
-      await surveyTables(
-        destination,
-        others.map(([name]) => name),
-      )
-    ).values(),
-  ];
+  const owned = await tablesOwnedBy(connection.name, connection.project.connectionNames, destination);
+  const others = [...owned].flatMap(([name, { stream }]) => (!survey.has(name) && isWanted(stream) ? name : []));
+  const all = [...survey.values(), ...(await surveyTables(destination, others)).values()];
 
   const targets: Target[] = [];
   for (const surveyed of all) {
@@ -41,7 +32,7 @@ export async function targetsOf(connection: Connection): Promise<Target[]> {
         `The table ${name} has rows, and connector did not make it, so it cannot erase from it. Adopt it with a sync first, or leave ${stream} out with --stream`,
       );
     const owner = saved?.table.owner;
-    if (owner && owner.connection !== connection.name) {
+    if (owner && !owned.has(name)) {
       const wanted = { connection: connection.name, source: await connection.sourceIdentity(), stream };
       assertOwner(name, owner, { owner: wanted, spell: connection.spell });
       await assertNoRival(connection, [name]);

@@ -1,3 +1,4 @@
+import type { Json } from "connector/contracts";
 import { extractionTime } from "./clock.js";
 import { isPlaceholder, liveContents } from "./facts.js";
 import { sameJson } from "./same-json.js";
@@ -47,10 +48,10 @@ export function placeholder({ newId }: Moment): State {
 /** Replaces both tokens, so that every job drops what it has read and goes on with the erasure in force. */
 export function erase(
   table: KnownTable,
-  { erasure, matches }: Extract<Event, { kind: "erase" }>,
+  { erasure, matches, seal }: Extract<Event, { kind: "erase" }>,
   { now }: Moment,
 ): Transition {
-  const { state } = table;
+  const state = seal ? sealed(table.state, seal) : table.state;
   const erasures = mergedErasures(state.table.erasures, [erasure]);
   // Rows that went earlier may still be in the destination's files.
   const needsScrub = isPlaceholder(state) ? undefined : true;
@@ -65,4 +66,20 @@ export function erase(
   return write(table, erased, "both", matches.size > 0 ? [{ kind: "erase", matches }] : [], {
     mayEmpty: takesLiveRows ? table.name : undefined,
   });
+}
+
+function sealed({ table, live, intent }: State, seal: (cursor: Json) => Json): State {
+  const hide = <Lane extends { cursor: Json; position?: string }>(lane: Lane): Lane => ({
+    ...lane,
+    cursor: seal(lane.cursor),
+    position: table.windowed ? lane.position : undefined,
+  });
+  const completed = table.windowed
+    ? table.completed
+    : table.completed.map((each) => ({ ...each, positionBefore: undefined }));
+  return {
+    table: { ...table, completed, cursorHadErased: true },
+    live: { ...hide(live), beforePause: undefined },
+    intent: intent && { ...hide(intent), before: hide(intent.before) },
+  };
 }

@@ -45,6 +45,11 @@ export function hasLoaded(state: State): boolean {
   );
 }
 
+/** With no cursor to catch up by, a Remove would undo what a sync has loaded since it began, so it must read again. */
+export function wasOvertaken({ live }: State, { mode, before }: Intent, hasCursor: boolean): boolean {
+  return mode === "remove" && !hasCursor && live.at !== before.at;
+}
+
 /** The unfinished Retain, whose generation the live table already has rows of. */
 export function unfinishedRetain({ intent }: State): Intent | undefined {
   return intent?.mode === "retain" ? intent : undefined;

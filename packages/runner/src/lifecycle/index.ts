@@ -13,6 +13,7 @@ export {
   liveContents,
   tempTableOf,
   unfinishedRetain,
+  wasOvertaken,
   workTablesOf,
 } from "./facts.js";
 export { assertUsable, laneOf } from "./goals.js";

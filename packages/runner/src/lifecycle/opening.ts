@@ -259,7 +259,10 @@ class Opening {
   #stop(kind: "config" | "needs-person", cause: string): void {
     const command = this.#isFed
       ? "a refresh that removes its records"
-      : this.work.spell("refresh --remove", this.found.sharesState ? undefined : this.plan.stream);
+      : this.work.spell(
+          this.found.saved?.intent?.isHeld ? "refresh --publish" : "refresh --remove",
+          this.found.sharesState ? undefined : this.plan.stream,
+        );
     const message = `${cause} with ${command}`;
     this.#needsRebuild ??= kind === "config" ? new ConfigError(message) : new ConnectorError(kind, message);
   }

@@ -61,9 +61,12 @@ export function afterPublishing(
   const isSwap = step?.kind === "swap";
   if (isSwap && appliesPrivacy(table, work)) return { removals: undefined, step };
   const isRekeyed = isSwap && !step.sameKey;
-  const earlier = isRekeyed
-    ? before.removals?.map((removal): Removal => ({ ...removal, isApart: true }))
-    : before.removals;
+  const hasKey = ({ id }: Removal): boolean =>
+    table.layout.key.every(({ name }) => table.tables.get(waitingTableName(table.name, id))?.has(name));
+  const earlier = before.removals?.map(
+    (removal): Removal =>
+      isRekeyed && !(fitsNewKey(table, work) && hasKey(removal)) ? { ...removal, isApart: true } : removal,
+  );
   if (!step || !measure || !keepsRemoved(work, intent) || !takesRows(work, step, measure))
     return { removals: earlier, step };
 

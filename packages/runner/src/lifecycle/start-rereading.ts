@@ -2,7 +2,7 @@ import { ConfigError, ConnectorError } from "connector/contracts";
 import type { StreamPlan } from "../stream-plan.js";
 import { backfillRange, requiredBounds } from "./backfill-range.js";
 import { compareTerms, termsOf } from "./contract.js";
-import { commandOf, finishingCommandOf } from "./facts.js";
+import { commandOf, finishingCommandOf, wasOvertaken } from "./facts.js";
 import { type Aim, begin, lacksColumns, sameAim } from "./intents.js";
 import { restarted } from "./restart.js";
 import type { Intent } from "./state.js";
@@ -87,10 +87,17 @@ function resume(table: KnownTable, work: Work, intent: Intent, aim: Aim | undefi
     );
 
   const isOutdated = losesPosition || lacksColumns(table);
-  // With no cursor to catch up by, a Remove would undo what a sync has loaded since it began.
-  const isOvertaken = !isOutdated && intent.mode === "remove" && !plan.cursorKind && state.live.at !== intent.before.at;
+  const isOvertaken = !isOutdated && wasOvertaken(state, intent, plan.cursorKind !== undefined);
+  const publishes = work.goal.kind === "refresh" && work.goal.publishes;
+  if (publishes && intent.isHeld && (isOutdated || !intent.complete))
+    throw new ConnectorError(
+      "needs-person",
+      `the held refresh ${isOutdated ? "has to be read again, since the stream's columns or cursor have changed" : "has not read everything"}, so nothing was published. ` +
+        `Run ${work.spell("refresh --remove --hold", plan.stream)}, and look again`,
+    );
   const resumed = { ...(isOutdated || isOvertaken ? restarted(intent, state.live, moment) : intent), ...wanted };
   if (aim?.isHeld) resumed.isHeld = true;
+  else if (publishes && isOvertaken) resumed.isHeld = undefined;
   if (aim?.backfill && intent.backfill && aim.backfill.range[1] > intent.backfill.range[1]) {
     // The same `--since 30d`, typed later, reaches further.
     resumed.backfill = { ...intent.backfill, range: [intent.backfill.range[0], aim.backfill.range[1]] };

@@ -1,5 +1,6 @@
 import { ConnectorError } from "connector/contracts";
 import { begin, canContinue, lacksColumns } from "./intents.js";
+import type { Intent } from "./state.js";
 import type { KnownTable, Moment, Transition, Work } from "./types.js";
 
 export function startSync(table: KnownTable, work: Work, moment: Moment, isAgain: boolean): Transition {
@@ -18,15 +19,15 @@ export function startSync(table: KnownTable, work: Work, moment: Moment, isAgain
     return { state: begin(table, work, { mode: "full_refresh" }, moment), notes };
   }
   if (intent?.mode === "retain" && plan.write === "append" && plan.cursorKind !== "window")
-    throw busy("append the same records");
+    throw busy(intent, "append the same records");
   if (intent && plan.deleteMarker && plan.cursorKind === "opaque")
-    throw busy("release changes from the source's log that the refresh has yet to read");
+    throw busy(intent, "release changes from the source's log that the refresh has yet to read");
   return { state };
 }
 
-function busy(harm: string): ConnectorError {
+function busy(intent: Intent, harm: string): ConnectorError {
   return new ConnectorError(
     "busy",
-    `a refresh is unfinished, and a sync beside it would ${harm}. Finish it with \`connector refresh\``,
+    `a refresh is unfinished, and a sync beside it would ${harm}. Finish it with \`connector refresh${intent.isHeld ? " --publish" : ""}\``,
   );
 }

@@ -118,6 +118,8 @@ export interface TableState extends Terms {
   needsScrub?: true;
   /** Its cursor may hold protected values, perhaps another stream's, and is stored accordingly. */
   isGuarded?: true;
+  /** Its cursor once had an erased value, and so is guarded for good. */
+  cursorHadErased?: true;
   /** Some rows are from before it had a contract, so they may hold values that the contract protects. */
   predatesContract?: true;
   /** Oldest first. */

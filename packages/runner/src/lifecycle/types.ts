@@ -123,8 +123,8 @@ export type Event =
   | { kind: "clear"; job: string }
   /** Of what has waited less than `keepFor`, the last removal or `all` come back. */
   | { kind: "restore"; keepFor: number; all: boolean }
-  /** `matches` are the rows that have been found, by their table. */
-  | { kind: "erase"; erasure: Erasure; matches: Map<string, Match[]> }
+  /** `matches` are the rows that have been found, by their table. `seal` is given if a position has the value. */
+  | { kind: "erase"; erasure: Erasure; matches: Map<string, Match[]>; seal?(cursor: Json): Json }
   /** `original` is the state of the table that is copied, as it would be here. */
   | { kind: "begin-copy"; original: State; progress: CopyProgress }
   | { kind: "copy-part"; progress: CopyProgress; load?: Load }

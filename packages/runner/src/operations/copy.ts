@@ -19,12 +19,13 @@ export interface CopyOptions extends ConnectionOptions {
 
 export interface CopyResult {
   jobId: string;
-  /** `flagged` counts this run's rows in which a value did not fit. */
+  /** `flagged` counts this run's rows in which a value did not fit, and `erased` those that were left out. */
   streams: {
     stream: string;
     table: string;
     rows: number;
     flagged: number;
+    erased: number;
     generation: number;
     position: string | null;
   }[];
@@ -59,7 +60,15 @@ export function copy(options: CopyOptions): Promise<CopyResult> {
           ];
           const { generation } = state.table;
           history.recordChange(id, stream, { rows, flagged, generation });
-          streams.push({ stream, table: table.name, rows, flagged, generation, position: state.live.position ?? null });
+          streams.push({
+            stream,
+            table: table.name,
+            rows,
+            flagged,
+            erased: (copier.rowsRead.get(stream) ?? rows) - rows,
+            generation,
+            position: state.live.position ?? null,
+          });
           const { intent } = original.state;
           if (intent && intent.mode !== "full_refresh")
             connection.log(`the unfinished ${commandOf(intent)} stays in ${origin.name}`, stream);
@@ -77,6 +86,7 @@ export function copy(options: CopyOptions): Promise<CopyResult> {
 class Copier {
   parts = 0;
   readonly flagged = new Map<string, number>();
+  readonly rowsRead = new Map<string, number>();
   readonly #directories = new Map<string, string>();
   #begun: CopyPlan[] = [];
   #restarts = 0;
@@ -103,6 +113,7 @@ class Copier {
       plans.map(({ stream }) => stream),
     );
     if (plans.some(({ original }, index) => original.version !== now[index]?.table?.version)) throw new Conflict();
+    for (const { stream, table } of plans) this.rowsRead.set(stream, table.state.table.copy?.rowsRead ?? 0);
     const ends = plans.map(({ table, state }) => ({
       table,
       transition: table.advance({ kind: "end-copy", original: state, job: job.id }),

@@ -1,7 +1,7 @@
 import { ConfigError, type Destination, type Diff, type Preview } from "connector/contracts";
 import { isoTime } from "connector/time";
 import { Connection, type ConnectionOptions } from "../connection.js";
-import { type CompletedGeneration, commandOf, pendingRemoval, tempTableOf } from "../lifecycle/index.js";
+import { type CompletedGeneration, commandOf, pendingRemoval, tempTableOf, wasOvertaken } from "../lifecycle/index.js";
 import { retrying } from "../run/retrying.js";
 import { Conflict } from "../tables/commit.js";
 import type { Table } from "../tables/table.js";
@@ -9,8 +9,8 @@ import { loadedTables } from "./generations.js";
 
 type Finding =
   | { skipped: string }
-  /** What publishing would do. `readAt` is when the refresh last read. */
-  | ({ command: string; held: boolean; readAt: string; key: string[] } & Preview)
+  /** What publishing would do. `readAt` is when the refresh last read. If it `readsAgain`, the result may differ. */
+  | ({ command: string; held: boolean; readAt: string; readsAgain: boolean; key: string[] } & Preview)
   | ({ generation: number; finishedAt: string } & Diff);
 
 export type StreamDiff = { stream: string; table: string } & Finding;
@@ -55,6 +55,7 @@ async function ofUnpublished(destination: Destination, stored: Table, limit: num
     command,
     held: intent.isHeld ?? false,
     readAt: isoTime(readAt),
+    readsAgain: wasOvertaken(state, intent, intent.contract?.cursor !== undefined),
     key: intent.shape.key.map((column) => column.name),
     ...preview,
   };

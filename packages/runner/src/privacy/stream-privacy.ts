@@ -18,13 +18,20 @@ function protectsAnyStream({ settings }: Protector): boolean {
   return Object.values(settings.streams ?? {}).some(protects);
 }
 
-export type PrivacyPlan = Pick<StreamPlan, "privacy" | "isPartitioned" | "isBesideProtected" | "deleteMarker">;
+export type PrivacyPlan = Pick<
+  StreamPlan,
+  "privacy" | "isPartitioned" | "isBesideProtected" | "cursorHadErased" | "deleteMarker"
+>;
 
 /** Whether a stream's state and messages may hold protected values: its own, or another stream's. */
 export function isGuarded(connection: Protector, source: Source, plan: PrivacyPlan): boolean {
   // A child holds its parent's values, and another program does not say which of its streams are children.
   const mayHoldOthers = Boolean(plan.isPartitioned || source.readsTogether);
-  return plan.privacy !== undefined || (mayHoldOthers && (plan.isBesideProtected || protectsAnyStream(connection)));
+  return (
+    plan.privacy !== undefined ||
+    plan.cursorHadErased === true ||
+    (mayHoldOthers && (plan.isBesideProtected || protectsAnyStream(connection)))
+  );
 }
 
 /** What a source is told about a stream that may handle protected values. */

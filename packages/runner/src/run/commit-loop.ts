@@ -54,7 +54,11 @@ export class CommitLoop {
     for (const { task, read } of feeds) task.headway.startRead(read);
     let saved = false;
     try {
-      const reads = feeds.map(({ request, task }) => ({ request, plan: task.plan, isErased: this.#erasedTest(task) }));
+      const reads = feeds.map((feed) => ({
+        request: feed.request,
+        plan: feed.task.plan,
+        isErased: this.#erasedTest(feed),
+      }));
       for await (const batch of readProtected(connection, source, reads, signal)) {
         // Saved only once the source has answered, so that bad credentials change nothing.
         if (!saved) await saveTables(this.job, tasks);
@@ -80,11 +84,12 @@ export class CommitLoop {
       );
   }
 
-  #erasedTest(task: Task): RecordTest | undefined {
+  #erasedTest(feed: Feed): RecordTest | undefined {
+    const { task } = feed;
     const { mask } = this.job.connection;
     return erasedTest(task.table.state.table.erasures, task.plan.fields, (value) => {
       mask.addValue(value);
-      task.count({ erased: 1 });
+      feed.countErased();
     });
   }
 

@@ -29,10 +29,15 @@ export async function deliver(
       }),
     }));
     const tallies = await commit(job.destination, job.id, updates, isReading());
-    for (const { task, read, counts, window, checkpoint, isLast } of deliveries) {
+    for (const { task, read, counts, erased, window, checkpoint, isLast } of deliveries) {
       task.headway.committed(read, counts.rows, checkpoint, isLast);
       const { removed = 0, lost = 0 } = tallies.get(task.table.name) ?? {};
-      task.committed({ ...counts, removed, lost }, window, checkpoint?.position);
+      // What a delete takes from a temp table is counted when that is published.
+      task.committed(
+        { ...counts, removed: read.into === task.table.name ? removed : 0, lost, erased },
+        window,
+        checkpoint?.position,
+      );
     }
     for (const manifest of manifests) if (manifest) await job.archive?.publish(manifest);
   } catch (error) {

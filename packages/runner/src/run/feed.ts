@@ -19,6 +19,8 @@ export interface Delivery {
   /** The same records, for the archive. */
   rawFile?: string;
   counts: RowCounts;
+  /** How many records were left out as erased. */
+  erased: number;
   checkpoint?: Checkpoint;
   isLast: boolean;
   window?: TimeRange;
@@ -37,6 +39,7 @@ export class Feed {
   #sendsAhead = true;
   #sending = 0;
   #unread?: string;
+  #erased = { covered: 0, uncovered: 0 };
   #due?: Pick<Delivery, "checkpoint" | "isLast" | "window">;
 
   constructor(
@@ -98,6 +101,10 @@ export class Feed {
     this.job.connection.emit({ type: "progress", stream, rows: this.#rowsRead, share: progress });
   }
 
+  countErased(): void {
+    this.#erased.uncovered++;
+  }
+
   checkpoint(checkpoint: Checkpoint, window: TimeRange | undefined): void {
     this.#due = { checkpoint, window, isLast: this.#due?.isLast ?? false };
     this.#mark();
@@ -128,10 +135,13 @@ export class Feed {
     const due = this.#due;
     if (!due || (onlyWhole && !due.isLast)) return undefined;
     this.#due = undefined;
+    const erased = this.#erased.covered;
+    this.#erased.covered = 0;
     return {
       task: this.task,
       read: this.read,
       ...due,
+      erased,
       unread: this.#unread,
       ...this.#spool.take(),
       sentAhead: this.#sentAhead,
@@ -153,6 +163,7 @@ export class Feed {
   }
 
   #mark(): void {
+    this.#erased = { covered: this.#erased.covered + this.#erased.uncovered, uncovered: 0 };
     this.#spool.checkpoint();
     this.#raw?.mark();
   }

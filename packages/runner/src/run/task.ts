@@ -118,7 +118,7 @@ export class Task {
       for (const name of Object.keys(total) as (keyof Counts)[]) total[name] += counts[name] ?? 0;
   }
 
-  committed(counts: Partial<Counts>, window: TimeRange | undefined, position: string | undefined): void {
+  committed(counts: Counts, window: TimeRange | undefined, position: string | undefined): void {
     this.count(counts);
     if (this.#attempt) {
       const earlier = this.#attempt.window ?? window;
@@ -145,7 +145,7 @@ export class Task {
     const { saved } = this.table;
     const [generation, position] = [saved?.table.generation, saved?.live.position];
     const isHeld = status === "succeeded" && this.work.lane === "refresh" && saved?.intent?.isHeld;
-    const removal = saved?.table.removals?.findLast(({ job }) => job === this.job.id);
+    const removal = saved?.table.removals?.findLast(({ job, isApart }) => job === this.job.id && !isApart);
     this.result = {
       stream,
       table,

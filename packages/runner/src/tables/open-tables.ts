@@ -54,7 +54,7 @@ export async function planWork(
     staysGuarded(goal, saved) ||
     saved?.table.erasures !== undefined ||
     [...survey.values()].some((each) => inheritsPrivacy(connection, each.saved));
-  const plan = { ...withMargins(made, margins), isBesideProtected };
+  const plan = { ...withMargins(made, margins), isBesideProtected, cursorHadErased: saved?.table.cursorHadErased };
   const work: Work = {
     job: id,
     owner,
