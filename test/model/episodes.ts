@@ -41,7 +41,7 @@ export const EPISODES: Record<string, (sequence: Sequence, step) => Promise<unkn
 
   async restore(sequence, { fault, remove: removesFirst, abandons: all }) {
     if (removesFirst) await sequence.undisturbed(sequence.command({ command: "remove" }));
-    if (!sequence.model.removals) return;
+    if ([...sequence.models.values()].some(({ removals }) => !removals)) return;
     await sequence.compare();
     await despite(sequence, fault, (options) => restore({ ...options, all }));
     sequence.apply({ apply: (model) => model.restore(all) });
