@@ -137,6 +137,8 @@ export async function failEveryStatement(destination, kind, command, faultKinds)
       )) {
         await inSequence(kind, async (sequence) => {
           await sequence.step({ ...plain, command: "sync", changes: adding(2) });
+          // An appending stream's first sync leaves those in its buffer, and an episode needs rows.
+          if (EPISODES[command]) await sequence.step({ ...plain, command: "sync", changes: [] });
           await sequence.step(
             { ...plain, command, changes: [{ what: "delete", which: 0 }, ...adding(4)], fault },
             EPISODES[command],
