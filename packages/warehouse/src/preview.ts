@@ -59,24 +59,8 @@ class Previewer {
     return {
       added: await this.#list(sql.absentFrom(incoming, "s", stored), "s", this.#data),
       removed: await this.#removed(takenRows(sql, step)),
-      changed: await this.#changed(
-        `${incoming} s JOIN ${this.#mayDiffer(stored, incoming)} t ON ${sql.sameIdentity("t", "s")}`,
-      ),
+      changed: await this.#changed(`${incoming} s JOIN (SELECT * FROM ${stored}) t ON ${sql.sameIdentity("t", "s")}`),
     };
-  }
-
-  /** The stored rows that are worth comparing. Joining hashes first keeps whole rows out of a large join. */
-  #mayDiffer(stored: string, incoming: string): string {
-    const { sql } = this;
-    const all = `(SELECT * FROM ${stored})`;
-    const hasHash = sql.dialect.upsert !== "update-insert";
-    if (!hasHash || this.#blank.length > 0) return all;
-    const hashed = (rows: string): string =>
-      `(SELECT ${sql.list(sql.identity)}, HASH(${Object.values(sql.content("x")).join(", ")}) AS _work_digest FROM ${rows} x)`;
-    const keys =
-      `SELECT DISTINCT ${sql.list(sql.identity, "t")} FROM ${hashed(all)} t JOIN ${hashed(incoming)} s ` +
-      `ON ${sql.sameIdentity("t", "s")} WHERE t._work_digest <> s._work_digest`;
-    return `(SELECT t.* FROM ${all} t JOIN (${keys}) k ON ${sql.sameIdentity("t", "k")})`;
   }
 
   /** Without a key that both sides have, an edited record is one row removed and another added. */

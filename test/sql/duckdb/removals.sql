@@ -56,24 +56,7 @@ SELECT COUNT(
     END
   )
 FROM (SELECT * FROM "orders_temp") s
-JOIN (
-  SELECT t.*
-  FROM (SELECT * FROM "orders" t WHERE TRUE) t
-  JOIN (
-    SELECT DISTINCT t."id", t."_key_hash"
-    FROM (
-      SELECT "id", "_key_hash", HASH(encode(x."note"), x."updated", x._meta, x._extra) AS _work_digest
-      FROM (SELECT * FROM "orders" t WHERE TRUE) x
-    ) t
-    JOIN (
-      SELECT "id", "_key_hash", HASH(encode(x."note"), x."updated", x._meta, x._extra) AS _work_digest
-      FROM (SELECT * FROM "orders_temp") x
-    ) s
-    ON t."id" IS NOT DISTINCT FROM s."id" AND t."_key_hash" IS NOT DISTINCT FROM s."_key_hash"
-    WHERE t._work_digest <> s._work_digest
-  ) k
-  ON t."id" IS NOT DISTINCT FROM k."id" AND t."_key_hash" IS NOT DISTINCT FROM k."_key_hash"
-) t
+JOIN (SELECT * FROM "orders" t WHERE TRUE) t
 ON t."id" IS NOT DISTINCT FROM s."id" AND t."_key_hash" IS NOT DISTINCT FROM s."_key_hash"
 WHERE (
   encode(t."note") IS DISTINCT FROM encode(s."note")
