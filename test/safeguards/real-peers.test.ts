@@ -5,11 +5,11 @@ import { promisify } from "node:util";
 import { refresh, sync } from "connector";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
+import { peer, toLines } from "../protocol/support.js";
 import { onSnowflake } from "../support/destinations.js";
 import { times } from "../support/json-project.js";
 import { hasPython } from "../support/peers.js";
 import { COMMAND, createProject } from "../support/project.js";
-import { peer, toLines } from "./support.js";
 
 const INSTALLING = { timeout: 600_000 };
 const FAKER = { count: 40, seed: 1, records_per_slice: 10, parallelism: 1, always_updated: false };
