@@ -1,5 +1,5 @@
 import type { ColumnType } from "connector/contracts";
-import { type Dialect, instantAsText } from "connector/warehouse";
+import { type Dialect, instantAsText, quoteLiteral } from "connector/warehouse";
 
 const types: Record<ColumnType, string> = {
   string: "VARCHAR",
@@ -19,8 +19,6 @@ const typesByName = new Map<string, ColumnType>([
   ...Object.entries(types).map(([type, name]): [string, ColumnType] => [name, type as ColumnType]),
   ["INTEGER", "integer"],
 ]);
-
-const literal = (text: string): string => `'${text.replaceAll("'", "''")}'`;
 
 // DuckDB commits a full row group without copying it. It copies fewer rows, and writes them to its log first.
 const ROW_GROUP = { rows: 122_880, bytes: 96 * 2 ** 20 };
@@ -56,9 +54,9 @@ export const dialect: Dialect = {
   copy(stage, _columns, [{ path, longestRow, quote }]) {
     const size = Math.max(SMALLEST_BUFFER, longestRow + 1);
     const options =
-      `FORMAT csv, HEADER false, AUTO_DETECT false, DELIM ',', QUOTE ${literal(quote)}, ESCAPE ${literal(quote)}, ` +
+      `FORMAT csv, HEADER false, AUTO_DETECT false, DELIM ',', QUOTE ${quoteLiteral(quote)}, ESCAPE ${quoteLiteral(quote)}, ` +
       `NEW_LINE '\\n', ALLOW_QUOTED_NULLS false, PARALLEL false, MAX_LINE_SIZE ${size}, BUFFER_SIZE ${size}`;
     // DuckDB tries a path as a glob first, but no other file has this random name.
-    return `COPY ${stage} FROM ${literal(path)} (${options})`;
+    return `COPY ${stage} FROM ${quoteLiteral(path)} (${options})`;
   },
 };

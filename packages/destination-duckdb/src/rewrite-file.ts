@@ -1,7 +1,7 @@
 import { chmod, chown, mkdir, open, readdir, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { DuckDBConnection } from "@duckdb/node-api";
-import { quoteIdentifier } from "connector/warehouse";
+import { quoteIdentifier, quoteLiteral } from "connector/warehouse";
 
 const COPY = "_connector_copy";
 const HEADER_BYTES = 3 * 4096;
@@ -18,8 +18,6 @@ const DEFINITIONS: Record<string, string> = {
   duckdb_types: "type_name, comment",
   duckdb_functions: "function_name, parameters, macro_definition, comment",
 };
-
-const literal = (text: string): string => `'${text.replaceAll("'", "''")}'`;
 
 /**
  * Replaces the file by a copy of its contents, as DuckDB overwrites nothing that it deletes. Until one rename, the
@@ -63,14 +61,14 @@ async function copyDatabase(connection: DuckDBConnection, copy: string): Promise
   // The oldest format is given as a range of versions.
   const [oldest = ""] = version.split(" ");
   await connection.run(
-    `ATTACH ${literal(copy)} AS ${COPY} (STORAGE_VERSION ${literal(oldest)}, BLOCK_SIZE ${blockSize})`,
+    `ATTACH ${quoteLiteral(copy)} AS ${COPY} (STORAGE_VERSION ${quoteLiteral(oldest)}, BLOCK_SIZE ${blockSize})`,
   );
   await connection.run(`COPY FROM DATABASE ${quoteIdentifier(name)} TO ${COPY}`);
   await connection.run(`USE ${COPY}`);
   // COPY leaves triggers out.
   for (const [sql] of await rowsOf(
     connection,
-    `SELECT sql FROM duckdb_triggers() WHERE database_name = ${literal(name)}`,
+    `SELECT sql FROM duckdb_triggers() WHERE database_name = ${quoteLiteral(name)}`,
   ))
     await connection.run(sql as string);
   await connection.run(`CHECKPOINT ${COPY}`);
@@ -84,7 +82,7 @@ async function contentsOf(connection: DuckDBConnection, database: string): Promi
   const list = (from: string, columns: string): Promise<unknown[][]> =>
     rowsOf(
       connection,
-      `SELECT schema_name, ${columns} FROM ${from}() WHERE database_name = ${literal(database)} ORDER BY ALL`,
+      `SELECT schema_name, ${columns} FROM ${from}() WHERE database_name = ${quoteLiteral(database)} ORDER BY ALL`,
     );
   const contents: unknown[] = [];
   for (const [from, columns] of Object.entries(DEFINITIONS)) contents.push(await list(from, columns));

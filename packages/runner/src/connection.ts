@@ -164,6 +164,17 @@ export class Connection {
     return [this.sourceKind, account].filter(Boolean).join(" ");
   }
 
+  /** Whether the source is a program that was given no identity, and so goes by the connection's name. */
+  get isNamedByConnection(): boolean {
+    const { command, identity } = this.settings.source;
+    return command !== undefined && identity === undefined;
+  }
+
+  /** What this source's `identity` would be in a connection of another name. */
+  identityIn(name: string, identity: string): string {
+    return this.isNamedByConnection ? identity.slice(0, -this.name.length) + name : identity;
+  }
+
   async destination(): Promise<Destination> {
     if (!this.#destination) {
       const definition = await this.#find("destination", this.options.connectors.destination);

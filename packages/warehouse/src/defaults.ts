@@ -16,6 +16,11 @@ export function quoteIdentifier(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }
 
+/** For a database in which a backslash escapes nothing. */
+export function quoteLiteral(text: string): string {
+  return `'${text.replaceAll("'", "''")}'`;
+}
+
 /** Fills in what a dialect leaves out. A default that builds on another member uses the dialect's own. */
 export function withDefaults(own: Dialect): FullDialect {
   const dialect: FullDialect = {

@@ -11,7 +11,7 @@ export {
   type SpoolFile,
   secret,
 } from "connector/contracts";
-export { quoteIdentifier } from "./defaults.js";
+export { quoteIdentifier, quoteLiteral } from "./defaults.js";
 export { defineDestination } from "./define-destination.js";
 export type { Dialect } from "./dialect.js";
 export type { Driver, Purpose, Session, Statement, StatementResult } from "./driver.js";

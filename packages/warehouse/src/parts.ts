@@ -1,5 +1,5 @@
 import { type Column, ConfigError, type Part } from "connector/contracts";
-import type { FullDialect } from "./defaults.js";
+import { type FullDialect, quoteLiteral } from "./defaults.js";
 
 // How a table is read for a copy. A part is a range of extraction times, which no vacuum or second run can move.
 
@@ -28,14 +28,13 @@ export function boundsQuery(dialect: FullDialect, table: string, rows: number, a
   return `SELECT ${bound} FROM (${numbered}) n WHERE _work_rank % ${rows} = 0 GROUP BY _extracted_at ORDER BY MIN(_work_rank)`;
 }
 
-/** One text for each row, which takes a tenth of the time of fetching its values one by one. */
+/** One text for each row, so that the driver need not convert its values one by one. */
 export function partQuery(
   dialect: FullDialect,
   table: string,
   request: Part & { columns: Column[]; quote: string },
 ): string {
-  const literal = (text: string): string => `'${text.replaceAll("'", "''")}'`;
-  const [quote, doubled] = [literal(request.quote), literal(request.quote.repeat(2))];
+  const [quote, doubled] = [quoteLiteral(request.quote), quoteLiteral(request.quote.repeat(2))];
   const cell = ({ name, type }: Column): string => {
     const value = dialect.identifier(name);
     if (type === "boolean") return `CASE WHEN ${value} THEN 'true' WHEN NOT ${value} THEN 'false' END`;

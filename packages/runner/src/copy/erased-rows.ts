@@ -1,7 +1,7 @@
 import { type Destination, identityColumns, ownColumns, spoolRows } from "connector/contracts";
 import { erasedTest } from "../erasure/erased-test.js";
 import { holdersOf } from "../erasure/stored-values.js";
-import { type Erasure, loadedFields } from "../lifecycle/index.js";
+import { hasErasure, loadedFields } from "../lifecycle/index.js";
 import type { CopyPlan } from "./plan-copy.js";
 
 export type Cells = (string | null)[];
@@ -13,9 +13,7 @@ export async function erasedRowTest(
   { original, table, layout, read }: CopyPlan,
 ): Promise<RowTest | undefined> {
   const state = table.state.table;
-  const isApplied = ({ hashes }: Erasure): boolean =>
-    (original.state.table.erasures ?? []).some((theirs) => hashes.every((hash) => theirs.hashes.includes(hash)));
-  const erasures = (state.erasures ?? []).filter((each) => !isApplied(each));
+  const erasures = (state.erasures ?? []).filter((each) => !hasErasure(original.state, each));
   const isErased = erasedTest(erasures, loadedFields(state));
   if (!isErased) return undefined;
   const catalog = new Map([...layout.columns, ...ownColumns(layout)].map(({ name, type }) => [name, type]));

@@ -106,14 +106,11 @@ function assertSameSource(
 ): void {
   const [theirs, ours] = [origin.settings.source, connection.settings.source];
   const { source } = state.table.owner as Owner;
-  // A program's identity is its connection's name, unless it is given one.
-  const isUnnamed = ours.command !== undefined && ours.identity === undefined;
-  const expected = isUnnamed ? owner.source.slice(0, -connection.name.length) + origin.name : owner.source;
-  if (source !== expected)
+  if (source !== connection.identityIn(origin.name, owner.source))
     throw new ConfigError(
       `The table ${name} of ${origin.name} is from ${source}, and ${connection.name} reads ${owner.source}`,
     );
-  const hasAccount = !isUnnamed && owner.source !== connection.sourceKind;
+  const hasAccount = !connection.isNamedByConnection && owner.source !== connection.sourceKind;
   const settingsOf = (each: Connection): unknown =>
     each.project.file.read(["connections", each.name, "source"], z.unknown());
   if (!hasAccount && !(theirs.type === ours.type && isDeepStrictEqual(settingsOf(origin), settingsOf(connection))))

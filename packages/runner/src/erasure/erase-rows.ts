@@ -1,6 +1,6 @@
 import { ConnectorError } from "connector/contracts";
 import type { Connection } from "../connection.js";
-import { type Erasure, loadedFields, sameScope } from "../lifecycle/index.js";
+import { type Erasure, hasErasure, loadedFields, sameScope } from "../lifecycle/index.js";
 import { retrying } from "../run/retrying.js";
 import { commit } from "../tables/commit.js";
 import { assertSearchable } from "./check-field.js";
@@ -83,9 +83,7 @@ export async function eraseRows(
     // The tables are read anew for each try, so that a long search cannot make every commit a conflict.
     await retrying(connection, async () => commitTo(await targetsOf(connection), due));
     const last = await retrying(connection, search);
-    const isInForce = ({ table, erasure }: Searched): boolean =>
-      (table.saved?.table.erasures ?? []).some(({ hashes }) => erasure.hashes.every((hash) => hashes.includes(hash)));
-    due = last.filter((each) => each.found.matches.size > 0 || !isInForce(each));
+    due = last.filter(({ table, erasure, found }) => found.matches.size > 0 || !hasErasure(table.saved, erasure));
     if (due.length === 0) return { erased: [...erased.values()], last };
     if (round === MOST_ROUNDS)
       throw new ConnectorError(

@@ -1,5 +1,5 @@
 import type { Catalog, Destination, Match } from "connector/contracts";
-import { type Erasure, isPlaceholder, loadedFields, workTablesOf } from "../lifecycle/index.js";
+import { type Erasure, isPlaceholder, loadedFields } from "../lifecycle/index.js";
 import { cellWriters } from "../rows/cells.js";
 import { isNumeric } from "../rows/cursor-cells.js";
 import type { Table } from "../tables/table.js";
@@ -26,7 +26,7 @@ export async function findRows(
   if (isPlaceholder(table.state)) return found;
   const isErased = erasedTest([erasure], loadedFields(table.state.table)) as RecordTest;
   const writers = cellWriters(destination.traits);
-  for (const name of [table.name, ...workTablesOf(table.name, table.state)].filter((each) => table.tables.has(each))) {
+  for (const name of table.existingTables) {
     const matches: Match[] = [];
     for (const { column, recordsOf } of holdersOf(person.path, table.state.table, table.tables.get(name) as Catalog)) {
       const isNumber = isNumeric(column.type);

@@ -23,6 +23,10 @@ export function sameScope(a: Omit<Erasure, "salt" | "hashes">, b: Omit<Erasure, 
   return a.connection === b.connection && a.stream === b.stream && sameJson(a.path, b.path);
 }
 
+export function hasErasure(state: State | undefined, { hashes }: Erasure): boolean {
+  return (state?.table.erasures ?? []).some((stored) => hashes.every((hash) => stored.hashes.includes(hash)));
+}
+
 export function isMeantFor({ connection, stream }: Erasure, names: Names): boolean {
   return connection === names.connection && (stream ?? names.stream) === names.stream;
 }

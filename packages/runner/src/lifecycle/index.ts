@@ -4,7 +4,7 @@ export { assignColumns } from "./assign-columns.js";
 export { assertClockAgrees, extractionTime, futureReach } from "./clock.js";
 export { compareTerms, contractOf, saltFingerprint, termsOf } from "./contract.js";
 export { inspectColumns, loadedFields, lossOf, lostTempTable } from "./damage.js";
-export { isMeantFor, mergedErasures, placeholder, renamedErasures, sameScope } from "./erasures.js";
+export { hasErasure, isMeantFor, mergedErasures, placeholder, renamedErasures, sameScope } from "./erasures.js";
 export {
   commandOf,
   currentUntil,

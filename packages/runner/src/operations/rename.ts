@@ -105,10 +105,7 @@ async function assertSameData(
     throw new ConfigError(
       `The table ${from.name} belongs to the connection ${owner.connection}, not to ${formerly.connection}`,
     );
-  // A program's identity is its connection's name, unless it is given one.
-  const { command, identity: given } = connection.settings.source;
-  const earlier =
-    command && given === undefined ? identity.slice(0, -connection.name.length) + formerly.connection : identity;
+  const earlier = connection.identityIn(formerly.connection, identity);
   // A stream that the source still has was not renamed, and its position would mean nothing to another.
   const isRenamed = mayBeOtherStream && !(await (await connection.source()).streamNames()).includes(owner.stream);
   if (![identity, earlier].includes(owner.source) || (owner.stream !== stream && !isRenamed))

@@ -1,6 +1,5 @@
 import { describeError } from "connector/contracts";
 import type { Connection } from "../connection.js";
-import { workTablesOf } from "../lifecycle/index.js";
 import { Conflict, commit } from "../tables/commit.js";
 import type { Table } from "../tables/table.js";
 import type { Job } from "./job.js";
@@ -12,11 +11,7 @@ export async function scrubTables(connection: Connection, jobId: string, tables:
   const destination = await connection.destination();
   const owing = tables.filter(({ saved }) => saved?.table.needsScrub);
   if (owing.length === 0) return;
-  await destination.scrub(
-    owing.flatMap((table) =>
-      [table.name, ...workTablesOf(table.name, table.state)].filter((name) => table.tables.has(name)),
-    ),
-  );
+  await destination.scrub(owing.flatMap((table) => table.existingTables));
   const updates = owing.map((table) => ({ table, transition: table.advance({ kind: "scrub" }) }));
   await commit(destination, jobId, updates).catch((error: unknown) => {
     // Then the next job only scrubs again.

@@ -64,6 +64,11 @@ export class Table {
     return `${this.#row?.live_token}${this.#row?.refresh_token}`;
   }
 
+  /** The live table and those beside it that the state names, as far as they exist. */
+  get existingTables(): string[] {
+    return [this.name, ...workTablesOf(this.name, this.#state)].filter((name) => this.tables.has(name));
+  }
+
   withLayout(layout: Layout): Table {
     const { tables, referenced, hasRows, saved } = this;
     return new Table(this.name, { tables, referenced, hasRows, saved, state: this.#row }, this.#state, layout);
